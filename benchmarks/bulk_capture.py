@@ -99,7 +99,9 @@ def draw_flows(size: Size, first_flow: int, rng: Generator) -> np.recarray:
         "request_bytes": rng.integers(40, 600, flows).clip(max=segment_bytes),
         "reply_bytes": rng.integers(100, 3000, flows).clip(max=segment_bytes),
     }
-    return np.rec.fromarrays(list(columns.values()), names=list(columns))
+    return np.rec.fromarrays(
+        list(columns.values()), dtype=[(n, c.dtype) for n, c in columns.items()]
+    )
 
 
 def schedule(shape: str, flows: np.recarray, rng: Generator) -> np.ndarray:

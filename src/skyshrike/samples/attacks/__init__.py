@@ -1,0 +1,1 @@
+"""Attacks with their victims' answers, each beside the harmless traffic that is most like it."""
