@@ -63,9 +63,9 @@ def rtp(messages: list[Message], rng: Generator) -> list[Message]:
 
 
 def numbered(messages: list[Message]) -> list[Message]:
-    """Put each message under a header like those that makers invent: a marker and a counter."""
+    """Put each message under a header such as makers invent: marker, counter and length."""
     return [
-        (time_s, struct.pack("<2sH", b"\x5a\xa5", count % 2**16) + data)
+        (time_s, struct.pack("!2sHI", b"\x5a\xa5", count % 2**16, len(data)) + data)
         for count, (time_s, data) in enumerate(messages)
     ]
 
