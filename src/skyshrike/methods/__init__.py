@@ -1,0 +1,1 @@
+"""The learners. Each has a light half that infers, and an estimator that trains it."""

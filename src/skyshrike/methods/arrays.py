@@ -1,0 +1,30 @@
+"""The arrays that methods work on, and how a caller's table becomes one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skyshrike.errors import InputError
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Label = str | int | float | bool
+
+
+def as_floats(values: Any) -> Floats:
+    """Give the one array type that kernels are compiled for: read-only would be a second."""
+    return np.require(values, np.float64, ["C_CONTIGUOUS", "ALIGNED", "WRITEABLE", "ENSUREARRAY"])
+
+
+def as_rows(table: Any, features: Sequence[str]) -> Floats:
+    """Take `features` from a pandas or Polars frame by name, or from an array by position."""
+    if hasattr(table, "columns"):
+        if absent := [name for name in features if name not in table.columns]:
+            raise InputError(f"the table has no column {absent[0]!r}, which the model needs")
+        table = table[list(features)]
+    rows = as_floats(table)
+    if rows.ndim != 2 or rows.shape[1] != len(features):
+        raise InputError(f"expected rows of {len(features)} features, not shape {rows.shape}")
+    return rows

@@ -1,0 +1,26 @@
+"""Reading the TOML files that people write."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from skyshrike.errors import InputError
+
+MOST_BYTES = 4_000_000
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Parse `path`, or raise an InputError that names it and the cause."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; name a TOML file that can be read") from error
+    if len(content) > MOST_BYTES:
+        raise InputError(f"{path}: over {MOST_BYTES:,} bytes; check that it is the file you meant")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:  # the latter: brackets nested without end
+        raise InputError(f"{path}: not valid TOML: {error}; correct the syntax") from error
