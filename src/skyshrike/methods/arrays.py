@@ -28,3 +28,13 @@ def as_rows(table: Any, features: Sequence[str]) -> Floats:
     if rows.ndim != 2 or rows.shape[1] != len(features):
         raise InputError(f"expected rows of {len(features)} features, not shape {rows.shape}")
     return rows
+
+
+def as_sample_weights(sample_weight: Any, rows: int) -> Floats:
+    """Give one weight a row, 1 by default."""
+    weights = np.ones(rows) if sample_weight is None else as_floats(sample_weight)
+    if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(f"sample_weight must be {rows} finite numbers, none negative")
+    if not weights.any():
+        raise InputError("nothing to learn from: there are no rows, or every weight is zero")
+    return weights
