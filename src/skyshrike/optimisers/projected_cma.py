@@ -53,7 +53,7 @@ class ProjectedCMA(Optimiser):
         self._mean = self.best_x.copy()
         self._step = step
         self._covariance = np.eye(dimension)
-        self._factor = np.eye(dimension)
+        self._factor: np.ndarray = np.eye(dimension)
         self._step_path = np.zeros(dimension)
         self._covariance_path = np.zeros(dimension)
         self._generation = 0
@@ -109,7 +109,7 @@ class ProjectedCMA(Optimiser):
         floor = LEAST_VARIANCE * max(1.0, self._covariance.trace())
         self._factor = np.linalg.cholesky(self._covariance + floor * np.eye(n))
 
-    def _extend(self, path: Floats, move: Floats, rate: float) -> None:
+    def _extend(self, path: Floats, move: np.ndarray, rate: float) -> None:
         """Fade `path` and add `move`, scaled so that random moves keep its variance."""
         path *= 1 - rate
         path += math.sqrt(rate * (2 - rate) * self._parents) * move

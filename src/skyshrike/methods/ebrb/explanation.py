@@ -29,7 +29,7 @@ class FeatureReading:
         matches = _shares(
             (f"{match.grade} ({match.reference:.4g})", match.share) for match in self.matches
         )
-        return f"{self.name} = {self.value:.4g}: {matches}; weight {self.weight:.2g}"
+        return f"{self.name} = {self.value:.4g} votes {matches}; weight {self.weight:.2g}"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,15 @@ from skyshrike.methods.ebrb.explanation import (
     GroupReading,
     MatchedReference,
 )
-from skyshrike.methods.ebrb.inference import ANY_GRADE, Layout, Parameters, Tile, infer, new_tile
+from skyshrike.methods.ebrb.inference import (
+    ANY_GRADE,
+    TILE_ROWS,
+    Layout,
+    Parameters,
+    Tile,
+    infer,
+    new_tile,
+)
 from skyshrike.methods.ebrb.parts import (
     Feature,
     Group,
@@ -52,7 +60,7 @@ class RuleBase:
      75% many ports -> no 10.0%, yes 90.0%
      25% otherwise -> no 100.0%, yes 0.0%
     ports is many (grade 1.75 of 2)
-      ports = 17: few (8) 25.0%, many (20) 75.0%; weight 1
+      ports = 17 votes few (8) 25.0%, many (20) 75.0%; weight 1
     """
 
     groups: tuple[Group, ...]
@@ -84,6 +92,14 @@ class RuleBase:
         if (undecided := np.isnan(beliefs[:, 0])).any():
             raise InputError(f"row {undecided.argmax()} fires no rule; supply its missing values")
         return np.array(self.classes)[::-1][beliefs[:, ::-1].argmax(axis=1)]
+
+    def activations(self, rows: Any) -> Floats:
+        """Give each rule's share of each row's verdict; `otherwise` has the rest."""
+        rows = as_rows(rows, self.features)
+        batches = np.split(rows, range(TILE_ROWS, len(rows), TILE_ROWS))
+        return np.vstack(
+            [self._infer(batch)[1].activations[:-1, : len(batch)].T for batch in batches]
+        )
 
     def explain(self, row: Any) -> Explanation:
         """Trace the verdict on one row: a sequence of values, or a data frame of one row."""

@@ -13,6 +13,9 @@ from skyshrike.methods.ebrb.parts import LEAST_WEIGHT
 from skyshrike.methods.ebrb.rule_base import RuleBase
 from skyshrike.optimisers.projected_cma import ProjectedCMA, population_size
 
+# The search keeps a square matrix of this side, and factors it in every generation.
+MOST_PARAMETERS = 3000
+
 
 def tune(
     rule_base: RuleBase,
@@ -41,6 +44,10 @@ def tune(
         return errors
 
     start = np.concatenate([part.ravel() for part in own])
+    if len(start) > MOST_PARAMETERS:
+        raise InputError(
+            f"{len(start)} parameters to tune is over {MOST_PARAMETERS}; use fewer rules"
+        )
     beliefs_at = np.arange(len(start))[-own.rule_beliefs.size :].reshape(own.rule_beliefs.shape)
     budget = generations * population_size(len(start))
     search = ProjectedCMA(len(start), budget, random_state, start, step=step, simplices=beliefs_at)
