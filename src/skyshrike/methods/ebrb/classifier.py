@@ -92,7 +92,7 @@ class EBRBClassifier(ClassifierMixin, BaseEstimator):
         )
         self.seed_ = _seed(self.random_state)
         sample = np.random.default_rng(self.seed_).permutation(len(rows))[: self.max_samples]
-        sample.sort()  # neighbouring rows are alike, which the processor's branch prediction repays
+        sample.sort()  # so that a table within the limit is scored just as it came
         self.rule_base_ = tune(
             first,
             rows[sample],
