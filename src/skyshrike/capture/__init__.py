@@ -1,0 +1,1 @@
+"""Bytes to frames: finding inputs, decompressing them and walking their records."""

@@ -1,0 +1,114 @@
+"""One capture, recognised by its content and read a buffer at a time."""
+
+import io
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skyshrike.capture import pcap, pcapng
+from skyshrike.capture.frames import FRAME, DamageError, Stop
+from skyshrike.capture.inputs import STANDARD_INPUT
+from skyshrike.errors import InputError
+from skyshrike.kernels.wire import Bytes
+
+BUFFER_BYTES = 1 << 20
+MAX_FRAMES = 8192  # in one piece, so that a piece stays in the processor's cache
+
+GZIP_MAGIC = b"\x1f\x8b"
+ZSTD_MAGICS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # pzstd opens with a skippable frame
+
+_DAMAGE = {
+    Stop.BAD_LENGTH: "a record with an impossible length",
+    Stop.BAD_INTERFACE: "a packet from an interface that was never described",
+}
+
+
+class Capture:
+    def __init__(self, name: str, buffer_bytes: int = BUFFER_BYTES) -> None:
+        self.name = name
+        self.position = 0  # in the file as stored; stays 0 for a pipe
+        self.interface_count = 0
+        self.damage: str | None = None  # why reading ended early
+        self._buffer = np.empty(buffer_bytes, np.uint8)
+        self._decompression_error: tuple[type[Exception], ...] = ()
+
+    def pieces(self) -> Generator[tuple[Bytes, np.ndarray]]:
+        """Bytes, and the frames in them. Each piece is valid until the next is asked for."""
+        with ExitStack() as opened:
+            try:
+                file: Any = sys.stdin.buffer
+                if self.name != STANDARD_INPUT:
+                    file = opened.enter_context(Path(self.name).open("rb"))
+                for piece in self._walk(self._decompressed(file)):
+                    self.position = file.tell() if file.seekable() else 0
+                    yield piece
+            except OSError as error:
+                raise InputError(f"{self.name}: cannot be read: {error.strerror}") from None
+
+    def _decompressed(self, file: io.BufferedReader) -> Any:
+        head = file.peek(4)[:4]  # a pipe may offer fewer bytes than this
+        if head and GZIP_MAGIC.startswith(head[:2]):
+            from isal import igzip, isal_zlib
+
+            self._decompression_error = (EOFError, igzip.BadGzipFile, isal_zlib.error)
+            return igzip.open(file)
+        if head and any(magic.startswith(head) for magic in ZSTD_MAGICS):
+            import zstandard
+
+            self._decompression_error = (zstandard.ZstdError,)
+            return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        return file
+
+    def _walk(self, stream: Any) -> Iterator[tuple[Bytes, np.ndarray]]:
+        frames = np.empty(MAX_FRAMES, FRAME)
+        data = self._refill(stream, self._buffer[:0])
+        layout = self._recognise(data)
+        passed = at = 0
+        try:
+            while True:
+                count, at, stop = layout.walk(data, at, frames)
+                self.interface_count = max(self.interface_count, layout.interface_count)
+                if count:
+                    yield data, frames[:count]
+                if stop in _DAMAGE:
+                    raise DamageError(_DAMAGE[stop])
+                if stop == Stop.NEEDS_BYTES:
+                    left = len(data) - at
+                    data, passed, at = self._refill(stream, data[at:]), passed + at, 0
+                    if len(data) == left:
+                        break
+        except DamageError as error:
+            self.damage = f"damaged at byte {passed + at}: {error}"
+        else:
+            if left and not self.damage:
+                self.damage = f"cut off in the record at byte {passed}"
+
+    def _refill(self, stream: Any, unread: Bytes) -> Bytes:
+        """`unread`, followed by as much more as the buffer holds."""
+        if len(unread) == len(self._buffer):  # one record fills it; the formats limit their size
+            self._buffer = np.empty(2 * len(unread), np.uint8)
+        filled = len(unread)
+        self._buffer[:filled] = unread
+        try:
+            while filled < len(self._buffer) and not self.damage:
+                if not (count := stream.readinto1(self._buffer[filled:].data)):
+                    break
+                filled += count
+        except self._decompression_error as error:
+            self.damage = f"its compression is cut off or damaged ({error})"
+        return self._buffer[:filled]
+
+    def _recognise(self, data: Bytes) -> pcap.Pcap | pcapng.Pcapng:
+        magic = data[:4].tobytes()
+        if magic in pcap.MAGICS:
+            return pcap.Pcap()
+        if magic == pcapng.MAGIC:
+            return pcapng.Pcapng()
+        cause = self.damage or ("not a capture" if magic else "empty")
+        raise InputError(
+            f"{self.name}: {cause}; give a pcap or pcapng file, plain or under gzip or zstd"
+        )

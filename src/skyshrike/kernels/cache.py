@@ -1,0 +1,100 @@
+"""Compiled kernels on disk, keyed by the source of everything that they were compiled from.
+
+Numba's own cache looks at the kernel's file alone, so it would keep running a stale copy of a
+function or constant from another file. It also imports all of Numba's compiler before a load.
+"""
+
+import hashlib
+import logging
+import os
+import pickle
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from platformdirs import user_cache_path
+
+from skyshrike.files import replacing
+
+_PACKAGE = Path(__file__).parents[1]
+_OWN_IMPORT = re.compile(r"^from (skyshrike[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+log = logging.getLogger(__name__)
+
+
+class KernelCache(NullCache):
+    """One file for each signature of a kernel, in the user's cache folder."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._name = f"{function.__module__}.{function.__qualname__}"
+        sources = "".join(map(_source, sorted(_imported(function.__module__))))
+        self._sources = hashlib.sha256(sources.encode()).hexdigest()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            stored = self._path(signature, context).read_bytes()
+            return CompileResult._rebuild(context, *pickle.loads(stored))
+        except (OSError, EOFError, pickle.UnpicklingError):
+            _announce("compiling for this machine, once; later runs start at once")
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        path = self._path(signature, compiled.target_context)
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with replacing(path) as scratch:
+                scratch.write_bytes(numba.core.serialize.dumps(compiled._reduce()))
+        except OSError as error:
+            _announce(
+                f"cannot keep compiled code in {path.parent} ({error.strerror}); "
+                "set SKYSHRIKE_CACHE to a folder that you can write"
+            )
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        compiler = (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
+        key = repr((compiler, context.codegen().magic_tuple(), signature, self._sources))
+        folder = os.environ.get("SKYSHRIKE_CACHE") or user_cache_path("skyshrike")
+        return Path(folder, f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
+
+
+@cache
+def _announce(message: str) -> None:
+    log.info(message)
+
+
+@cache
+def _modules() -> dict[str, Path]:
+    return {
+        ".".join(path.relative_to(_PACKAGE.parent).parts)[:-3].removesuffix(".__init__"): path
+        for path in _PACKAGE.rglob("*.py")
+    }
+
+
+@cache
+def _source(module: str) -> str:
+    return _modules()[module].read_text(encoding="utf-8")
+
+
+@cache
+def _imports(module: str) -> list[str]:
+    found = []
+    for parent, names in _OWN_IMPORT.findall(_source(module)):
+        found += [parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))]
+    return [name for name in found if name in _modules()]
+
+
+def _imported(module: str) -> set[str]:
+    """`module` and all of ours that it imports, directly or not."""
+    found, waiting = set(), [module]
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += _imports(name)
+    return found

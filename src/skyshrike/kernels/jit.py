@@ -1,0 +1,37 @@
+"""The three ways to compile a function.
+
+All run without the GIL and without Numba's reference counting, whose atomic operations would cost
+more than decoding a packet. So compiled code never allocates: its caller owns every array.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+from numba import njit
+
+from skyshrike.kernels.cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# One element of a structured array. Compiled code reads and writes its fields as attributes.
+Record: TypeAlias = Any
+
+_SHARED = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk."""
+    compiled = njit(**_SHARED)(function)
+    if function.__module__.startswith("skyshrike."):  # other sources are not in the cache's key
+        compiled._cache = KernelCache(function)
+    return compiled
+
+
+def step(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return njit(**_SHARED, no_cpython_wrapper=True)(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile a step that is small or hot enough to be copied into each caller."""
+    return njit(**_SHARED, no_cpython_wrapper=True, forceinline=True)(function)

@@ -1,0 +1,66 @@
+"""Whole-record operations that Numba would otherwise do a byte at a time, or not at all."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from skyshrike.kernels.jit import Record
+
+CACHE_LINE_BYTES = 64
+_WORD = ir.IntType(64)
+_FLAG = ir.IntType(32)
+
+
+def record_type(**fields: Any) -> np.dtype:
+    """An aligned structured type with the fields in the order given."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def new_record(dtype: np.dtype) -> Record:
+    """A zeroed record that kernels change in place."""
+    return np.zeros(1, dtype)[0]
+
+
+def new_table(rows: int, dtype: np.dtype) -> np.ndarray:
+    """Zeroed records that start on a cache line. Pages cost nothing until they are used."""
+    raw = np.zeros(rows * dtype.itemsize + CACHE_LINE_BYTES, np.uint8)
+    return np.ndarray(rows, dtype, raw.data, -raw.ctypes.data % CACHE_LINE_BYTES)
+
+
+@intrinsic
+def clear(_: Any, record: Any) -> Any:
+    """Set every field of `record` to zero."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        cgutils.memset(builder, arguments[0], _WORD(record.size), 0)
+
+    return types.void(record), build
+
+
+@intrinsic
+def copy(_: Any, target: Any, source: Any) -> Any:
+    """Copy every field of `source` to `target`, a record of the same type."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        cgutils.raw_memmove(builder, *arguments, _WORD(source.size), 1)
+
+    return (types.void(target, source), build) if target == source else None
+
+
+@intrinsic
+def prefetch(_: Any, record: Any) -> Any:
+    """Start fetching the busy front of `record`, so that waits for memory overlap."""
+
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        start = builder.bitcast(arguments[0], cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [start.type, _FLAG, _FLAG, _FLAG])
+        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        for_writing, keep_close, data = _FLAG(1), _FLAG(3), _FLAG(1)
+        for at in range(0, min(record.size, 2 * CACHE_LINE_BYTES), CACHE_LINE_BYTES):
+            builder.call(fetch, [builder.gep(start, [_WORD(at)]), for_writing, keep_close, data])
+
+    return types.void(record), build

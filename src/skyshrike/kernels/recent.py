@@ -1,0 +1,32 @@
+"""A fixed-size memory of recently seen keys, which forgets the stalest of four."""
+
+import numpy as np
+
+from skyshrike.kernels.jit import inline
+from skyshrike.kernels.memory import new_table, record_type
+
+WAYS = 4  # one cache line
+UNSEEN = -(1 << 62)
+
+_MEMORY = record_type(key="i8", stamp="i8")
+
+
+def new_recent(size: int) -> np.ndarray:
+    """Room for `size` keys, a power of two."""
+    return new_table(size, _MEMORY)
+
+
+@inline
+def recall(recent: np.ndarray, key: int, stamp: int) -> tuple[int, int]:
+    """Note `key` under a positive `stamp`. Return its place, and its last stamp or UNSEEN."""
+    first = key >> 8 & len(recent) - WAYS
+    place, previous = first, UNSEEN
+    for way in range(first, first + WAYS):
+        if recent[way].key == key:
+            place, previous = way, recent[way].stamp
+            break
+        if recent[way].stamp < recent[place].stamp:
+            place = way
+    recent[place].key = key
+    recent[place].stamp = stamp
+    return place, previous

@@ -1,0 +1,106 @@
+"""The loop that every stateful view runs: find each item's row, update it, and fire timers.
+
+A view supplies what differs, as compiled steps. Its table is a named tuple with at least `slots`,
+`heads` (one a row, with a count `seen`), `halves` (two a row) and `keys` (from `new_keys`). Items
+are records with a `tick`. A table's state depends only on its own items and the latest tick, so
+it is the same however the items are batched.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from skyshrike.kernels.jit import kernel, step
+from skyshrike.kernels.memory import clear, prefetch
+from skyshrike.kernels.slots import (
+    MISSING,
+    choose_victim,
+    claim,
+    find_slot,
+    is_full,
+    release,
+    schedule,
+    take_due,
+    warm,
+)
+
+GROUP = 32  # items whose rows are fetched from memory together
+FINISHED = 0
+
+Step = Callable[..., Any]
+
+
+def new_keys() -> np.ndarray:
+    return np.empty(GROUP, np.int64)
+
+
+def tracker(key_of: Step, begins: Step, start: Step, count: Step, review: Step, end: Step) -> Step:
+    """Build `track(table, items, picks, now, is_last, out)` from a view's steps.
+
+    key_of(table, item)            the item's key; its lowest bit picks the half
+    begins(table, slot, item)      whether it starts a new row; `slot` may be MISSING
+    start(table, slot, item, half) fill a cleared row
+    count(table, slot, item, half) add the item
+    review(table, slot, tick, out) on a timer; returns the next tick to review at, or FINISHED
+    end(table, slot, tick, out)    write a row out before it is freed
+    """
+
+    @step
+    def retire(table: Any, slot: int, tick: int, out: Any) -> None:
+        end(table, slot, tick, out)
+        release(table.slots, slot)
+
+    @step
+    def advance(table: Any, now: int, out: Any) -> None:
+        slots = table.slots
+        while slots.state.next_due <= now:
+            tick = slots.state.next_due
+            due = take_due(slots, tick)
+            for i in range(due):
+                prefetch(table.heads[slots.rows[min(i + 4, due - 1)].ready])
+                slot = np.int64(slots.rows[i].ready)
+                again = review(table, slot, tick, out)
+                if again == FINISHED:
+                    retire(table, slot, tick, out)
+                else:
+                    schedule(slots, slot, again)
+
+    def track(
+        table: Any, items: np.ndarray, picks: np.ndarray, now: int, is_last: bool, out: Any
+    ) -> None:
+        slots, heads, halves = table.slots, table.heads, table.halves
+        for first in range(0, len(picks), GROUP):
+            keys = table.keys[: len(picks) - first]
+            for i in range(len(keys)):
+                prefetch(items[picks[min(first + i + GROUP, len(picks) - 1)]])
+                keys[i] = key_of(table, items[picks[first + i]])
+            warm(slots.entries, keys, heads, halves)
+
+            for i in range(len(keys)):
+                item, key = items[picks[first + i]], keys[i]
+                tick = np.int64(item.tick)
+                if slots.state.next_due <= tick:
+                    advance(table, tick, out)
+                slot = find_slot(slots.entries, key)
+                if begins(table, slot, item):
+                    if slot == MISSING and is_full(slots):
+                        slot = choose_victim(slots, heads.seen)
+                    if slot != MISSING:
+                        retire(table, slot, tick, out)
+                    slot = claim(slots, key)
+                    clear(heads[slot])
+                    clear(halves[2 * slot])
+                    clear(halves[2 * slot + 1])
+                    start(table, slot, item, key & 1)
+                if slot != MISSING:
+                    count(table, slot, item, key & 1)
+                    heads[slot].seen += 1
+
+        advance(table, now, out)
+        for slot in range(slots.state.used if is_last else 0):
+            if slots.rows[slot].key:
+                end(table, slot, now, out)
+
+    track.__module__ = count.__module__  # the cache is keyed by the view's sources
+    return kernel(track)
