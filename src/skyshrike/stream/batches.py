@@ -1,0 +1,134 @@
+"""Filling batches with settled packets, and dealing each batch out to the shards."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from skyshrike.capture.frames import NS_PER_S
+from skyshrike.decode.records import PACKET, Content, Fragment, Kind
+from skyshrike.kernels.hashing import mix
+from skyshrike.kernels.jit import Record, inline, kernel
+from skyshrike.kernels.memory import copy, new_record, new_table, record_type
+from skyshrike.stream import copies
+from skyshrike.stream.clock import CLOCK, stamp
+from skyshrike.stream.fragments import LOOK_AHEAD, Datagrams, join_fragment, new_datagrams
+
+SHARDS = 16
+BATCHES_IN_FLIGHT = 4
+CLOSING_TICKS = 2  # so that the youngest flows report when they would have
+
+# A hand is the packets that one part of one view gets.
+FLOW_HANDS = 0
+LINK_HANDS = SHARDS
+NEIGHBOUR_HAND = 2 * SHARDS
+HANDS = NEIGHBOUR_HAND + 1
+
+_COUNTS = record_type(filled="i8", duplicates="i8", retransmissions="i8")
+
+
+class Batch(NamedTuple):
+    packets: np.ndarray
+    hands: list[np.ndarray]  # indices into `packets`, rising
+    tick: int  # of its last packet
+    is_last: bool = False  # an empty batch that ends the stream
+
+
+class Batcher:
+    """A batch stays valid until BATCHES_IN_FLIGHT - 1 more have been made."""
+
+    def __init__(self, batch_packets: int) -> None:
+        self.counts = new_record(_COUNTS)
+        self._clock = new_record(CLOCK)
+        self._heard = copies.new_heard()
+        self._datagrams = new_datagrams()
+        size = max(batch_packets, LOOK_AHEAD + 1)
+        self._buffers = [new_table(size, PACKET) for _ in range(BATCHES_IN_FLIGHT)]
+        self._hands = [np.empty((HANDS, size), np.int32) for _ in range(BATCHES_IN_FLIGHT)]
+
+    def add(self, run: np.ndarray, several_adapters: bool) -> Iterator[Batch]:
+        while len(run):
+            buffer = self._buffers[0]
+            run = run[_settle(run, buffer, self.counts, self._clock, self._heard, several_adapters) :]
+            if self.counts["filled"] == len(buffer):
+                yield self._cut(more_follow=True)
+
+    def finish(self) -> Iterator[Batch]:
+        if self.counts["filled"]:
+            yield self._cut(more_follow=False)
+        tick = int(self._clock["now"]) // NS_PER_S + CLOSING_TICKS
+        yield Batch(self._buffers[0][:0], [np.empty(0, np.int32)] * HANDS, tick, is_last=True)
+
+    def _cut(self, more_follow: bool) -> Batch:
+        for ring in (self._buffers, self._hands):
+            ring.append(ring.pop(0))
+        packets, hands = self._buffers[-1][: self.counts["filled"]], self._hands[-1]
+        sizes = np.zeros(HANDS, np.int64)
+        dealt = _deal(packets, hands, sizes, self._datagrams, more_follow)
+        waiting = self.counts["filled"] = len(packets) - dealt
+        if waiting:
+            self._buffers[0][:waiting] = packets[dealt:]
+        dealt_hands = [hand[:size] for hand, size in zip(hands, sizes.tolist(), strict=True)]
+        return Batch(packets, dealt_hands, int(packets[dealt - 1]["tick"]))
+
+
+@kernel
+def _settle(
+    run: np.ndarray,
+    batch: np.ndarray,
+    counts: Record,
+    clock: Record,
+    heard: copies.Heard,
+    several_adapters: bool,
+) -> int:
+    """Move packets from `run` into `batch` until either ends. Return how many were taken."""
+    for taken in range(len(run)):
+        if counts.filled == len(batch):
+            return taken
+        packet = run[taken]
+        stamp(clock, packet)
+        if several_adapters or packet.radio:
+            verdict = copies.classify(heard, packet)
+            if verdict == copies.DUPLICATE:
+                counts.duplicates += 1
+                continue
+            packet.repeated = verdict == copies.RETRANSMITTED
+            counts.retransmissions += packet.repeated
+        copy(batch[counts.filled], packet)
+        counts.filled += 1
+    return len(run)
+
+
+@inline
+def _give(hands: np.ndarray, sizes: np.ndarray, hand: int, at: int) -> None:
+    hands[hand, sizes[hand]] = at
+    sizes[hand] += 1
+
+
+@kernel
+def _deal(
+    packets: np.ndarray, hands: np.ndarray, sizes: np.ndarray, datagrams: Datagrams, more_follow: bool
+) -> int:
+    """Fill the hands. Return how many packets were dealt; the rest wait for the next batch."""
+    for at in range(len(packets)):
+        packet = packets[at]
+        is_fragment = packet.fragment != Fragment.WHOLE
+        if is_fragment and not join_fragment(datagrams, packets, at, more_follow):
+            return at
+        # Sums, so that both directions meet. Flows add their ports to spread one busy pair.
+        pair = packet.source_high + packet.source_low + packet.target_high + packet.target_low
+        if packet.kind == Kind.IP:
+            ports = np.int64(packet.source_port + packet.target_port)
+            _give(hands, sizes, FLOW_HANDS + _shard(pair + (ports << 48)), at)
+        if packet.repeated:
+            continue
+        if packet.kind != Kind.ARP:
+            _give(hands, sizes, LINK_HANDS + _shard(pair), at)
+        if packet.kind == Kind.ARP or Content.DHCP_REQUEST <= packet.content <= Content.DHCP_RELAYED:
+            _give(hands, sizes, NEIGHBOUR_HAND, at)
+    return len(packets)
+
+
+@inline
+def _shard(value: int) -> int:
+    return mix(value, 0) >> 24 & SHARDS - 1

@@ -1,0 +1,42 @@
+"""Frames that were heard before: by another adapter, or as an earlier try on the air."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skyshrike.capture.frames import NS_PER_S
+from skyshrike.decode.records import Radio
+from skyshrike.kernels.hashing import mix
+from skyshrike.kernels.jit import Record, step
+from skyshrike.kernels.recent import new_recent, recall
+
+SAME_FRAME_NS = NS_PER_S // 4  # covers the skew between two machines' clocks
+REMEMBERED_FRAMES = 1 << 17
+
+NEW, RETRANSMITTED, DUPLICATE = range(3)
+
+
+class Heard(NamedTuple):
+    frames: np.ndarray
+    adapters: np.ndarray  # for each frame, a bit for each adapter that heard it
+
+
+def new_heard() -> Heard:
+    return Heard(new_recent(REMEMBERED_FRAMES), np.zeros(REMEMBERED_FRAMES, np.int64))
+
+
+@step
+def classify(heard: Heard, packet: Record) -> int:
+    key = mix(mix(packet.source_high, packet.source_low), packet.target_high)
+    key = mix(mix(key, packet.target_low), packet.identity)
+    key = mix(key, packet.sequence << 32 | packet.source_port << 16 | packet.target_port)
+    key = mix(key, packet.ip_bytes << 32 | packet.protocol << 16 | packet.flags << 8 | packet.ttl)
+    place, previous = recall(heard.frames, mix(key, packet.detail), packet.clock)
+
+    adapter = 1 << (packet.adapter & 63)
+    is_recent = packet.clock - previous <= SAME_FRAME_NS
+    if is_recent and not heard.adapters[place] & adapter:
+        heard.adapters[place] |= adapter
+        return DUPLICATE
+    heard.adapters[place] = adapter
+    return RETRANSMITTED if is_recent and packet.radio == Radio.RETRY else NEW

@@ -1,0 +1,61 @@
+"""Interleaving captures that overlap in time. Those that follow each other pass straight through."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+import numpy as np
+
+from skyshrike.decode.records import PACKET
+
+MAX_OPEN = 128  # further captures wait their turn, as if they came later
+ADAPTERS_PER_CAPTURE = 9  # odd, so that captures get different bits in a word of adapters
+
+_OPAQUE = np.dtype((np.void, PACKET.itemsize))  # NumPy moves these whole, not field by field
+
+
+class _Lane:
+    """An open capture and the packets that it has read ahead."""
+
+    def __init__(self, runs: Iterator[np.ndarray], number: int) -> None:
+        self.number = number
+        self._runs = runs
+        self._read()
+
+    def _read(self) -> None:
+        self.packets = next(self._runs, np.empty(0, PACKET))
+        self.packets["adapter"] += self.number * ADAPTERS_PER_CAPTURE
+        # The latest time so far, so that a capture keeps its own order when its clock steps back.
+        self.times = np.maximum.accumulate(self.packets["time"])
+
+    def take(self, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+        end = np.searchsorted(self.times, horizon, side="right")
+        taken = self.packets[:end], self.times[:end]
+        self.packets, self.times = self.packets[end:], self.times[end:]
+        return taken
+
+    def has_more(self) -> bool:
+        if not len(self.packets):
+            self._read()
+        return len(self.packets) > 0
+
+
+def in_time_order(captures: Iterable[tuple[int, Iterator[np.ndarray]]]) -> Iterator[np.ndarray]:
+    """Merge captures, each given as its first time and its runs of packets."""
+    waiting = deque(sorted(captures, key=lambda capture: capture[0]))
+    lanes: list[_Lane] = []
+    while (lanes := [lane for lane in lanes if lane.has_more()]) or waiting:
+        if not lanes and len(waiting) == 1:
+            yield from waiting.pop()[1]
+            return
+        horizon = min((lane.times[-1] for lane in lanes), default=0)
+        if not lanes or (waiting and len(lanes) < MAX_OPEN and waiting[0][0] <= horizon):
+            numbers = {lane.number for lane in lanes}
+            lanes.append(_Lane(waiting.popleft()[1], next(n for n in count() if n not in numbers)))
+            continue
+        runs, times = zip(*(lane.take(horizon) for lane in lanes), strict=True)
+        if len(runs) == 1:
+            yield runs[0]
+        else:
+            order = np.argsort(np.concatenate(times), kind="stable")
+            yield np.concatenate([run.view(_OPAQUE) for run in runs]).take(order).view(PACKET)

@@ -1,0 +1,51 @@
+"""The stream itself: inputs in, batches out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from skyshrike.capture.inputs import Input
+from skyshrike.decode.frames import new_tally
+from skyshrike.errors import InputError
+from skyshrike.stream.batches import Batch, Batcher
+from skyshrike.stream.merge import in_time_order
+from skyshrike.stream.reading import Reading
+
+
+class PacketStream:
+    """Can be iterated once.
+
+    An unusable input ends the stream with an InputError if the user named it, or if no input was
+    usable. A stray file in a folder is only noted in its `Reading`.
+    """
+
+    def __init__(self, inputs: list[Input], batch_packets: int) -> None:
+        self.readings = [Reading(entry, number) for number, entry in enumerate(inputs)]
+        self.tally = new_tally()
+        self.batcher = Batcher(batch_packets)
+        self._unusable = 0
+
+    def __iter__(self) -> Iterator[Batch]:
+        first, several_inputs = self.readings[0], len(self.readings) > 1
+        for run in in_time_order(self._captures()):
+            yield from self.batcher.add(run, several_inputs or first.interface_count > 1)
+        yield from self.batcher.finish()
+
+    def _captures(self) -> Iterator[tuple[int, Iterator[np.ndarray]]]:
+        for reading in self.readings:
+            try:
+                yield reading.first_time(), self._runs(reading)
+            except InputError as error:
+                self._pass_over(reading, error)
+
+    def _runs(self, reading: Reading) -> Iterator[np.ndarray]:
+        try:
+            yield from reading.packets(self.tally)
+        except InputError as error:
+            self._pass_over(reading, error)
+
+    def _pass_over(self, reading: Reading, error: InputError) -> None:
+        self._unusable += 1
+        if reading.input.named or self._unusable == len(self.readings):
+            raise error
+        reading.problem = str(error)

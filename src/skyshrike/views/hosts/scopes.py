@@ -1,0 +1,62 @@
+"""The ways of grouping contacts, and the columns that each gives."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from skyshrike.views.flows import contacts
+from skyshrike.views.schema import TIME, Column, per, seconds
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Contacts with the `focus` trait are events. A group's windows start with its first event."""
+
+    by: tuple[str, ...]  # of "source", "target" and "port"
+    focus: int
+    window_s: int
+    least_packets: int  # in events; quieter windows are not written
+    columns: tuple[Column, ...]
+
+
+def both(name: str) -> pl.Expr:
+    """A count over the whole window."""
+    return pl.col(f"newer_{name}").cast(pl.Int64) + pl.col(f"older_{name}")
+
+
+START = pl.when(pl.col("older_events") > 0).then(pl.min_horizontal("older_start", "newer_start")).otherwise("newer_start")
+END = pl.max_horizontal("older_end", "newer_end")
+SPAN_S = seconds(END - START).clip(lower_bound=1)
+FAILED_SHARE = (1 - per(both("answered"), both("flows"))).clip(lower_bound=0)
+
+SPAN = (
+    Column("start", "UTC", "First packet of the window", START.cast(TIME)),
+    Column("end", "UTC", "Last packet of the window", END.cast(TIME)),
+)
+
+WINDOW_S = 60
+
+
+def _host_scope(role: str) -> Scope:
+    out, back = ("out", "back") if role == "source" else ("back", "out")
+    columns = (
+        *SPAN,
+        Column("host", "", "Its address", pl.col(role)),
+        Column("role", "", "`source` for flows that it opened, `target` for others' flows to it", pl.lit(role)),
+        Column("flows", "", "New flows, and ARP requests", both("flows")),
+        Column("failed_share", "", "Share of them that got no answer, or a refusal", FAILED_SHARE),
+        Column("probes", "", "New flows that only asked whether something is there", both("probes")),
+        Column("attempts", "", "Connection requests, pings and other new flows", both("attempts")),
+        Column("peers", "", "Distinct hosts at the other end", pl.col("peers_window")),
+        Column("ports", "", "Distinct target ports, by protocol", pl.col("ports_window")),
+        Column("packets_sent", "", "By the host", both(f"packets_{out}")),
+        Column("packets_received", "", "By the host", both(f"packets_{back}")),
+        Column("bytes_sent", "B", "IP bytes, by the host", both(f"bytes_{out}")),
+        Column("bytes_received", "B", "IP bytes, by the host", both(f"bytes_{back}")),
+        Column("refused_logins", "", "Refusals that were sent in the clear", both("refusals")),
+    )
+    return Scope((role,), contacts.ANY, WINDOW_S, 0, columns)
+
+
+SOURCES = _host_scope("source")
+TARGETS = _host_scope("target")

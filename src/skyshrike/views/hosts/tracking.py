@@ -1,0 +1,200 @@
+"""Counting contacts into windows. A window is two buckets, and slides by one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skyshrike.decode.addresses import network
+from skyshrike.kernels.hashing import mix
+from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.memory import clear, copy, record_type
+from skyshrike.kernels.recent import UNSEEN, recall
+from skyshrike.kernels.slots import MISSING, Slots, schedule
+from skyshrike.kernels.tracker import FINISHED, tracker
+from skyshrike.views.ends import set_ends
+from skyshrike.views.flows.contacts import ANSWERED, OPENED, PROBE
+
+SCOPE = record_type(
+    by_source="?", by_target="?", by_port="?", focus="u1", bucket_ticks="i8", least_packets="i8"
+)
+
+# A count of distinct values. The first value is kept here: most rows never see a second.
+DISTINCT = record_type(first="i8", first_stamp="u4", bucket="u4", window="u4", total="u4")
+
+# The addresses and ports are the key's. Where the key leaves one out, they are the leader's:
+# the party behind most of the events, by Boyer and Moore's majority vote.
+HOST = record_type(
+    seen="i8",
+    source_high="i8",
+    source_low="i8",
+    target_high="i8",
+    target_low="i8",
+    identity="i8",
+    votes="i8",
+    votes_cast="i8",
+    bucket_tick="u4",
+    input="u4",
+    port="u2",
+    source_port="u2",
+    protocol="u1",
+    total_events="i8",
+    peers=DISTINCT,
+    ports=DISTINCT,
+    networks=DISTINCT,
+)
+
+# Events are the contacts that have a trait of the scope's focus.
+BUCKET = record_type(
+    packets_out="i8",
+    packets_back="i8",
+    bytes_out="i8",
+    bytes_back="i8",
+    flows="u4",
+    answered="u4",
+    probes="u4",
+    refusals="u4",
+    acceptances="u4",
+    events="u4",
+    attempts="i8",
+    event_packets="i8",
+    event_bytes="i8",
+    event_seconds="f8",
+    start="i8",
+    end="i8",
+)
+
+WINDOW = record_type(host=HOST, newer=BUCKET, older=BUCKET, tick="i8")
+
+
+class HostTable(NamedTuple):
+    slots: Slots
+    heads: np.ndarray
+    halves: np.ndarray  # the newer bucket and the older
+    keys: np.ndarray
+    values: np.ndarray  # the bucket in which each row last saw each of its distinct values
+    scope: Record
+
+
+class HostOutput(NamedTuple):
+    windows: np.ndarray
+    written: Record
+
+
+@inline
+def _hash(start: int, scope: Record, contact: Record) -> int:
+    if scope.by_source:
+        start = mix(mix(start, contact.source_high), contact.source_low)
+    if scope.by_target:
+        start = mix(mix(start, contact.target_high), contact.target_low)
+    if scope.by_port:
+        start = mix(start, contact.port << 8 | contact.protocol)
+    return start
+
+
+@inline
+def _key_of(table: HostTable, contact: Record) -> int:
+    return _hash(table.slots.state.secret, table.scope, contact) & ~1
+
+
+@inline
+def _begins(table: HostTable, slot: int, contact: Record) -> bool:
+    return slot == MISSING and contact.traits & table.scope.focus != 0
+
+
+@inline
+def _start(table: HostTable, slot: int, contact: Record, _: int) -> None:
+    host = table.heads[slot]
+    host.identity = _hash(contact.tick, table.scope, contact)
+    host.bucket_tick, host.input = contact.tick, contact.input
+    schedule(table.slots, slot, contact.tick + table.scope.bucket_ticks)
+
+
+@step
+def _see(values: np.ndarray, host: Record, distinct: Record, value: int, bucket_ticks: int) -> None:
+    stamp = np.int64(host.bucket_tick)
+    if distinct.total == 0 or value == distinct.first:
+        previous = np.int64(distinct.first_stamp) if distinct.total else UNSEEN
+        distinct.first, distinct.first_stamp = value, stamp
+    else:
+        previous = recall(values, mix(host.identity, value), stamp)[1]
+    distinct.bucket += previous < stamp
+    distinct.window += previous < stamp - bucket_ticks
+    distinct.total += previous == UNSEEN
+
+
+@inline
+def _vote(host: Record, contact: Record, weight: int) -> None:
+    host.votes_cast += weight
+    agrees = (host.source_low, host.target_low) == (contact.source_low, contact.target_low)
+    host.votes += weight if agrees else -weight
+    if host.votes < 0 or host.votes_cast == weight:
+        host.votes = abs(host.votes)
+        set_ends(host, contact, False)
+        host.port, host.source_port = contact.port, contact.source_port
+        host.protocol = contact.protocol
+
+
+@inline
+def _count(table: HostTable, slot: int, contact: Record, _: int) -> None:
+    host, bucket, scope = table.heads[slot], table.halves[2 * slot], table.scope
+    bucket.packets_out += contact.packets_out
+    bucket.packets_back += contact.packets_back
+    bucket.bytes_out += contact.bytes_out
+    bucket.bytes_back += contact.bytes_back
+    bucket.flows += contact.traits & OPENED != 0
+    bucket.answered += contact.traits & ANSWERED != 0
+    bucket.probes += contact.traits & PROBE != 0
+    bucket.refusals += contact.refusals
+    bucket.acceptances += contact.acceptances
+    if not contact.traits & scope.focus:
+        return
+
+    bucket.start = min(bucket.start, contact.start) if bucket.events else contact.start
+    bucket.end = max(bucket.end, contact.end)
+    bucket.events += 1
+    bucket.attempts += contact.attempts
+    bucket.event_packets += contact.packets_out
+    bucket.event_bytes += contact.bytes_out
+    bucket.event_seconds += contact.duration_s
+    host.total_events += 1
+    _vote(host, contact, max(np.int64(contact.packets_out), 1))
+
+    high, low = contact.target_high, contact.target_low
+    if scope.by_target:
+        high, low = contact.source_high, contact.source_low
+    port = np.int64(contact.port << 8 | contact.protocol)
+    _see(table.values, host, host.peers, mix(high, low), scope.bucket_ticks)
+    _see(table.values, host, host.ports, port, scope.bucket_ticks)
+    if not scope.by_target:
+        _see(table.values, host, host.networks, network(high, low), scope.bucket_ticks)
+
+
+@step
+def _end(table: HostTable, slot: int, tick: int, output: HostOutput) -> None:
+    newer, older = table.halves[2 * slot], table.halves[2 * slot + 1]
+    weight = max(newer.event_packets + older.event_packets, newer.events + older.events)
+    if newer.events and weight >= table.scope.least_packets:
+        window = output.windows[output.written.rows]
+        output.written.rows += 1
+        copy(window.host, table.heads[slot])
+        copy(window.newer, newer)
+        copy(window.older, older)
+        window.tick = tick
+
+
+@step
+def _review(table: HostTable, slot: int, tick: int, output: HostOutput) -> int:
+    host, newer, older = table.heads[slot], table.halves[2 * slot], table.halves[2 * slot + 1]
+    if not newer.events:
+        return FINISHED
+    _end(table, slot, tick, output)
+    copy(older, newer)
+    clear(newer)
+    for distinct in (host.peers, host.ports, host.networks):
+        distinct.window, distinct.bucket = distinct.bucket, 0
+    host.bucket_tick = tick
+    host.votes = host.votes_cast = 0
+    return tick + table.scope.bucket_ticks
+
+
+track_hosts = tracker(_key_of, _begins, _start, _count, _review, _end)

@@ -1,0 +1,86 @@
+"""Putting the shards' contacts in one order, and running the host tracker over them."""
+
+import numpy as np
+import polars as pl
+
+from skyshrike.decode import arp
+from skyshrike.decode.records import Kind
+from skyshrike.kernels.memory import new_record, new_table
+from skyshrike.kernels.recent import new_recent
+from skyshrike.stream.batches import NEIGHBOUR_HAND, Batch
+from skyshrike.views.flows.contacts import ANSWERED, ANY, CONTACT, OPENED, PROBE
+from skyshrike.views.flows.state import WRITTEN
+from skyshrike.views.hosts.scopes import Scope
+from skyshrike.views.hosts.tracking import BUCKET, HOST, SCOPE, WINDOW, HostOutput, HostTable, track_hosts
+from skyshrike.views.schema import fields, select
+from skyshrike.views.shards import Limits, copied, join, new_rows
+from skyshrike.views.text import end_text
+
+ARP = 255  # the reserved IP protocol number stands for ARP in a contact
+REMEMBERED_VALUES = 1 << 18
+MOST_HELD = 16_384
+
+
+def arp_contacts(batch: Batch) -> np.ndarray:
+    """A request as a probe of the address asked for; a reply as that probe's answer."""
+    picks = batch.hands[NEIGHBOUR_HAND]
+    contacts = np.zeros(len(picks), CONTACT)
+    if not len(picks):
+        return contacts
+    packets = batch.packets[picks]
+    asks = packets["source_port"] == arp.REQUEST
+    contacts["source_low"] = np.where(asks, packets["source_low"], packets["target_low"])
+    contacts["target_low"] = np.where(asks, packets["target_low"], packets["source_low"])
+    contacts["traits"] = np.where(asks, ANY | OPENED | PROBE, ANSWERED)
+    contacts["start"] = contacts["end"] = packets["time"]
+    contacts["tick"], contacts["input"] = packets["tick"], packets["input"]
+    contacts["attempts"], contacts["protocol"] = asks, ARP
+    return contacts[(packets["kind"] == Kind.ARP) & (packets["source_low"] != packets["target_low"])]
+
+
+class ContactQueue:
+    """Orders contacts by tick, then by shard, holding back a tick that may not be over."""
+
+    def __init__(self) -> None:
+        self._held: list[np.ndarray] = []
+
+    def release(self, shards: list[np.ndarray], batch: Batch) -> tuple[np.ndarray, np.ndarray, int]:
+        """Contacts, the order to take them in, and the tick that they bring the hosts up to."""
+        runs = [join([held, new]) for held, new in zip(self._held, shards, strict=False)] or shards
+        ends = [np.searchsorted(run["tick"], batch.tick) for run in runs]
+        is_crowded = sum(len(run) - end for run, end in zip(runs, ends, strict=True)) > MOST_HELD
+        if batch.is_last or is_crowded:
+            ends = [len(run) for run in runs]
+        self._held = [run[end:] for run, end in zip(runs, ends, strict=True)]
+        contacts = join([run[:end] for run, end in zip(runs, ends, strict=True)])
+        return contacts, np.argsort(contacts["tick"], kind="stable").astype(np.int32), batch.tick
+
+
+class Hosts:
+    """The windows of one scope."""
+
+    def __init__(self, scope: Scope, limits: Limits) -> None:
+        settings = new_record(SCOPE)
+        for part in scope.by:
+            settings[f"by_{part}"] = True
+        settings["focus"], settings["least_packets"] = scope.focus, scope.least_packets
+        settings["bucket_ticks"] = scope.window_s // 2
+        rows = new_rows(limits.hosts, HOST, BUCKET)
+        self.table = HostTable(*rows, new_recent(REMEMBERED_VALUES), settings)
+        self._output = HostOutput(new_table(0, WINDOW), new_record(WRITTEN))
+
+    def track(self, contacts: np.ndarray, order: np.ndarray, now: int, is_last: bool) -> np.ndarray:
+        room = len(self.table.heads) + len(order)  # each window that is written has a new event
+        if len(self._output.windows) < room:
+            self._output = self._output._replace(windows=new_table(2 * room, WINDOW))
+        self._output.written["rows"] = 0
+        track_hosts(self.table, contacts, order, now, is_last, self._output)
+        return copied(self._output.windows[: self._output.written["rows"]])
+
+
+def hosts_frame(windows: np.ndarray, scope: Scope) -> pl.DataFrame:
+    host = windows["host"]
+    raw = fields(windows) | fields(host) | fields(windows["newer"], "newer_") | fields(windows["older"], "older_")
+    for name in ("peers", "ports", "networks"):
+        raw |= fields(host[name], f"{name}_")
+    return select(raw | end_text(host, "source", "target"), scope.columns)

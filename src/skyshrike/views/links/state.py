@@ -1,0 +1,105 @@
+"""What is kept for a link's window, and what is measured when it closes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skyshrike.capture.frames import NS_PER_S
+from skyshrike.kernels.jit import Record
+from skyshrike.kernels.memory import record_type
+from skyshrike.kernels.slots import Slots
+
+MAX_CONTROL_BYTES = 300
+MIN_VIDEO_BYTES = 400
+SILENCE_NS = NS_PER_S // 4  # ends a stretch: the link paused, or the adapter hopped away
+
+LINK = record_type(
+    seen="i8",
+    first="i8",
+    last="i8",
+    heard="i8",  # nanoseconds within stretches
+    newest_sample="i8",
+    samples="u4",
+    stretches="u4",
+    framed="u4",  # packets in a drone's protocol
+    drone_votes="i4",  # what they say: above zero, half 1 is the drone's
+    content="u1",
+    first_half="u1",
+    input="u4",
+    wall_offset="i8",
+    source_high="i8",
+    source_low="i8",
+    target_high="i8",
+    target_low="i8",
+    source_mac="i8",
+    target_mac="i8",
+)
+
+DIRECTION = record_type(
+    bytes="i8", video_bytes="i8", packets="u4", video_packets="u4", small="u4", sticks="u4"
+)
+
+# Packets of all a shard's links go round one ring. Each points back to its link's previous one.
+SAMPLE = record_type(micros="i4", back="u4", sketch="u4", size="u2", port="u1", marks="u1")
+HALF = 1  # marks
+SMALL = 2
+STICKS = 4
+AFTER_SILENCE = 8
+
+BEAT = record_type(
+    score="f8",
+    beats="i8",
+    period_s="f8",
+    jitter="f8",
+    on_beat="f8",
+    bytes="f8",
+    fixed="f8",
+    coverage="f8",
+    locked="f8",
+    sticks="f8",
+    change="f8",
+)
+
+SUMMARY = record_type(
+    mean="f8", std="f8", median="f8", mad="f8", skewness="f8", kurtosis="f8", max="f8", min="f8", rms="f8"
+)
+
+# Its source is the side that would be the drone.
+WINDOW = record_type(
+    link=LINK,
+    down=DIRECTION,
+    up=DIRECTION,
+    control=BEAT,
+    answer=BEAT,
+    iat=SUMMARY,
+    size=SUMMARY,
+    video_frames_per_s="f8",
+    tick="i8",
+    remote="?",
+)
+
+RING = record_type(written="i8", overwritten="i8", screens="?")
+
+
+class LinkTable(NamedTuple):
+    slots: Slots
+    heads: np.ndarray
+    halves: np.ndarray
+    keys: np.ndarray
+    samples: np.ndarray
+    ring: Record
+    makers: np.ndarray  # by a MAC prefix's last 16 bits: whether it may be a drone maker's
+
+
+class Scratch(NamedTuple):
+    samples: np.ndarray
+    gaps: np.ndarray
+    values: np.ndarray
+    counts: np.ndarray
+    trial: Record
+
+
+class LinkOutput(NamedTuple):
+    windows: np.ndarray
+    written: Record
+    scratch: Scratch
