@@ -16,6 +16,8 @@ SEEDS = {{
 '''
 
 if __name__ == "__main__":
-    entries = " ".join(f"{id_}:{message.crc_extra}," for id_, message in sorted(mavlink_map.items()))
+    entries = " ".join(
+        f"{id_}:{message.crc_extra}," for id_, message in sorted(mavlink_map.items())
+    )
     wrapped = textwrap.fill(entries, 86, initial_indent="    ", subsequent_indent="    ")
     TARGET.write_text(TEMPLATE.format(entries=wrapped.replace(":", ": ")))

@@ -20,8 +20,8 @@ class Input(NamedTuple):
 def find_inputs(paths: PathLike | Iterable[PathLike]) -> list[Input]:
     """Each file once, with folders searched to any depth and their hidden files left out."""
     found: dict[str, Input] = {}
-    for name in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        path = Path(name)
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        name, path = os.fspath(given), Path(given)
         if name == STANDARD_INPUT:
             found[name] = Input(name, None, named=True)
         elif path.is_dir():

@@ -38,7 +38,9 @@ OPTIONS_AT = 16
 RESOLUTION_OPTION = 9
 OFFSET_OPTION = 14
 
-_INTERFACE = record_type(link_type="i8", snap_bytes="i8", units_per_s="i8", unit_ns="f8", offset_s="i8")
+_INTERFACE = record_type(
+    link_type="i8", snap_bytes="i8", units_per_s="i8", unit_ns="f8", offset_s="i8"
+)
 _SECTION = record_type(big_endian="?", interfaces="i8", last_time="i8")
 
 

@@ -34,7 +34,7 @@ class Capture:
         self.interface_count = 0
         self.damage: str | None = None  # why reading ended early
         self._buffer = np.empty(buffer_bytes, np.uint8)
-        self._decompression_error: tuple[type[Exception], ...] = ()
+        self._decompression_error: tuple[Any, ...] = ()
 
     def pieces(self) -> Generator[tuple[Bytes, np.ndarray]]:
         """Bytes, and the frames in them. Each piece is valid until the next is asked for."""

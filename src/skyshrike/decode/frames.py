@@ -18,7 +18,7 @@ from skyshrike.decode.records import Kind, Layer, Next
 from skyshrike.decode.transport import decode_sctp, decode_tcp, decode_udp
 from skyshrike.decode.tunnels import decode_gre, decode_udp_tunnel
 from skyshrike.decode.wifi import decode_subframe, decode_wifi
-from skyshrike.kernels.jit import Record, inline, kernel, step
+from skyshrike.kernels.jit import Record, inline, kernel, step, widen
 from skyshrike.kernels.memory import clear, new_record, record_type
 from skyshrike.kernels.wire import Bytes
 
@@ -62,7 +62,7 @@ def decode_frames(
         if layer == Layer.UNSUPPORTED_LINK:
             totals.unsupported_link_type = header.link_type
 
-        subframe, wire_end = 0, np.int64(header.wire_bytes)
+        subframe, wire_end = 0, widen(header.wire_bytes)
         for part in range(MAX_SUBFRAMES):
             packet = packets[count]
             clear(packet)

@@ -56,10 +56,16 @@ def recognise_login(payload: Bytes, packet: Record) -> Content:
         or first == FTP_REFUSED
         or first == SMTP_REFUSED
         or second == MYSQL_ACCESS_DENIED
-        or (0 < smb_status_at <= len(payload) - 4 and read_u32_le(payload, smb_status_at) == LOGON_FAILURE)
+        or (
+            0 < smb_status_at <= len(payload) - 4
+            and read_u32_le(payload, smb_status_at) == LOGON_FAILURE
+        )
         or (port == POP_PORT and first == POP_REFUSED)
         or (port == IMAP_PORT and find(payload[:32], IMAP_REFUSED) >= 0)
         or (port == POSTGRES_PORT and find(payload[:32], POSTGRES_BAD_PASSWORD) >= 0)
-        or ((port == TELNET_PORTS[0] or port == TELNET_PORTS[1]) and find(payload[:32], TELNET_REFUSED) >= 0)
+        or (
+            (port == TELNET_PORTS[0] or port == TELNET_PORTS[1])
+            and find(payload[:32], TELNET_REFUSED) >= 0
+        )
     )
     return Content.LOGIN_REFUSED if refused else Content.UNKNOWN

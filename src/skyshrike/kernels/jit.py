@@ -7,6 +7,7 @@ more than decoding a packet. So compiled code never allocates: its caller owns e
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 from numba import njit
 
 from skyshrike.kernels.cache import KernelCache
@@ -15,6 +16,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # One element of a structured array. Compiled code reads and writes its fields as attributes.
 Record: TypeAlias = Any
+
+# A narrow or unsigned field as the signed 64-bit integer that `int` means in compiled code.
+widen: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 _SHARED = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from skyshrike.kernels.jit import kernel, step
+from skyshrike.kernels.jit import kernel, step, widen
 from skyshrike.kernels.memory import clear, prefetch
 from skyshrike.kernels.slots import (
     MISSING,
@@ -59,7 +59,7 @@ def tracker(key_of: Step, begins: Step, start: Step, count: Step, review: Step, 
             due = take_due(slots, tick)
             for i in range(due):
                 prefetch(table.heads[slots.rows[min(i + 4, due - 1)].ready])
-                slot = np.int64(slots.rows[i].ready)
+                slot = widen(slots.rows[i].ready)
                 again = review(table, slot, tick, out)
                 if again == FINISHED:
                     retire(table, slot, tick, out)
@@ -79,7 +79,7 @@ def tracker(key_of: Step, begins: Step, start: Step, count: Step, review: Step, 
 
             for i in range(len(keys)):
                 item, key = items[picks[first + i]], keys[i]
-                tick = np.int64(item.tick)
+                tick = widen(item.tick)
                 if slots.state.next_due <= tick:
                     advance(table, tick, out)
                 slot = find_slot(slots.entries, key)

@@ -21,7 +21,10 @@ Bytes: TypeAlias = NDArray[np.uint8]
 
 def _reader(size: int, byte_order: str) -> Callable[[Bytes, int], int]:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data, at = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1]
+        data, at = (
+            context.make_array(signature.args[0])(context, builder, arguments[0]),
+            arguments[1],
+        )
         if context.enable_boundscheck:
             for end in (at, builder.add(at, at.type(size - 1))):
                 cgutils.do_boundscheck(context, builder, end, data.nitems)

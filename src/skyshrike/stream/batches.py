@@ -8,7 +8,7 @@ import numpy as np
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import PACKET, Content, Fragment, Kind
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline, kernel
+from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import copy, new_record, new_table, record_type
 from skyshrike.stream import copies
 from skyshrike.stream.clock import CLOCK, stamp
@@ -49,7 +49,9 @@ class Batcher:
     def add(self, run: np.ndarray, several_adapters: bool) -> Iterator[Batch]:
         while len(run):
             buffer = self._buffers[0]
-            run = run[_settle(run, buffer, self.counts, self._clock, self._heard, several_adapters) :]
+            run = run[
+                _settle(run, buffer, self.counts, self._clock, self._heard, several_adapters) :
+            ]
             if self.counts["filled"] == len(buffer):
                 yield self._cut(more_follow=True)
 
@@ -107,7 +109,11 @@ def _give(hands: np.ndarray, sizes: np.ndarray, hand: int, at: int) -> None:
 
 @kernel
 def _deal(
-    packets: np.ndarray, hands: np.ndarray, sizes: np.ndarray, datagrams: Datagrams, more_follow: bool
+    packets: np.ndarray,
+    hands: np.ndarray,
+    sizes: np.ndarray,
+    datagrams: Datagrams,
+    more_follow: bool,
 ) -> int:
     """Fill the hands. Return how many packets were dealt; the rest wait for the next batch."""
     for at in range(len(packets)):
@@ -118,13 +124,16 @@ def _deal(
         # Sums, so that both directions meet. Flows add their ports to spread one busy pair.
         pair = packet.source_high + packet.source_low + packet.target_high + packet.target_low
         if packet.kind == Kind.IP:
-            ports = np.int64(packet.source_port + packet.target_port)
+            ports = widen(packet.source_port + packet.target_port)
             _give(hands, sizes, FLOW_HANDS + _shard(pair + (ports << 48)), at)
         if packet.repeated:
             continue
         if packet.kind != Kind.ARP:
             _give(hands, sizes, LINK_HANDS + _shard(pair), at)
-        if packet.kind == Kind.ARP or Content.DHCP_REQUEST <= packet.content <= Content.DHCP_RELAYED:
+        if (
+            packet.kind == Kind.ARP
+            or Content.DHCP_REQUEST <= packet.content <= Content.DHCP_RELAYED
+        ):
             _give(hands, sizes, NEIGHBOUR_HAND, at)
     return len(packets)
 

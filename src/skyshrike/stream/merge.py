@@ -1,4 +1,4 @@
-"""Interleaving captures that overlap in time. Those that follow each other pass straight through."""
+"""Interleaving captures that overlap in time. Consecutive ones pass straight through."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

@@ -15,6 +15,9 @@ def two_way_key(secret: int, packet: Record, source_port: int, target_port: int)
 @inline
 def set_ends(row: Record, packet: Record, reverse: bool) -> None:
     """Copy the addresses of `packet`, or of any record that has them, to `row`."""
-    source, target = (packet.source_high, packet.source_low), (packet.target_high, packet.target_low)
+    source, target = (
+        (packet.source_high, packet.source_low),
+        (packet.target_high, packet.target_low),
+    )
     row.source_high, row.source_low = target if reverse else source
     row.target_high, row.target_low = source if reverse else target

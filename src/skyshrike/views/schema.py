@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from skyshrike.capture.frames import NS_PER_S
 
@@ -25,7 +26,9 @@ def select(raw: Mapping[str, np.ndarray | pl.Series], columns: Iterable[Column])
     """The columns, from a tracker's raw counts."""
     expressions = [column.expression() for column in columns]
     used = {name for expression in expressions for name in expression.meta.root_names()}
-    return pl.DataFrame({name: raw[name] for name in used}).select(expressions)
+    table = pl.LazyFrame({name: raw[name] for name in used}).select(expressions)
+    # Narrow counts would wrap around in a user's sums and differences.
+    return table.cast({cs.integer(): pl.Int64, cs.float(): pl.Float64}).collect(engine="in-memory")
 
 
 def fields(records: np.ndarray, prefix: str = "") -> dict[str, np.ndarray]:
@@ -33,7 +36,8 @@ def fields(records: np.ndarray, prefix: str = "") -> dict[str, np.ndarray]:
 
 
 def seconds(nanoseconds: pl.Expr) -> pl.Expr:
-    return nanoseconds.cast(pl.Float64) / NS_PER_S
+    # Polars multiplies by the reciprocal, which would make 0.3 s 0.30000000000000004.
+    return (nanoseconds.cast(pl.Float64) / NS_PER_S).round(9)
 
 
 def per(amount: pl.Expr, count: pl.Expr) -> pl.Expr:

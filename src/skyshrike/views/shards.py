@@ -1,26 +1,61 @@
-"""What the sharded views share: their limits, and the tables that a tracker needs."""
+"""What the trackers' views share: their limits, their tables, and running one shard."""
 
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from skyshrike.kernels.memory import new_table
+from skyshrike.kernels.memory import new_table, record_type
 from skyshrike.kernels.slots import Slots, new_slots
-from skyshrike.kernels.tracker import new_keys
+from skyshrike.kernels.tracker import Step, new_keys
+from skyshrike.stream.batches import Batch
+
+WRITTEN = record_type(rows="i8")
 
 
 @dataclass(frozen=True)
 class Limits:
     """Bounds on state. A full table evicts its least active rows, and counts them."""
 
-    flows: int = 600_000
-    links: int = 600_000
+    flows: int = 524_288
+    links: int = 524_288
     hosts: int = 32_768  # for each way of grouping them
     idle_s: float = 120  # ends a flow; an open TCP connection gets five times as long
     batch_packets: int = 65_536
 
 
-def new_rows(capacity: int, head: np.dtype, half: np.dtype) -> tuple[Slots, np.ndarray, np.ndarray, np.ndarray]:
+class ShardedView:
+    """A table for each shard. Any thread may track a shard, into an output of that thread's own."""
+
+    def __init__(
+        self, tables: Sequence[Any], first_hand: int, tracker: Step, new_output: Callable[[], Any]
+    ) -> None:
+        self.tables = tables
+        self._first_hand, self._tracker, self._new_output = first_hand, tracker, new_output
+        self._thread = threading.local()
+
+    @property
+    def evictions(self) -> int:
+        return sum(int(table.slots.state["evictions"]) for table in self.tables)
+
+    def track(self, shard: int, batch: Batch) -> np.ndarray:
+        """The rows that the shard's part of `batch` finishes."""
+        if not hasattr(self._thread, "output"):
+            self._thread.output = self._new_output()
+        output, picks = self._thread.output, batch.hands[self._first_hand + shard]
+        output.written["rows"] = 0
+        self._tracker(self.tables[shard], batch.packets, picks, batch.tick, batch.is_last, output)
+        return copied(self._rows(output)[: output.written["rows"]])
+
+    def _rows(self, output: Any) -> np.ndarray:
+        return output[0]
+
+
+def new_rows(
+    capacity: int, head: np.dtype, half: np.dtype
+) -> tuple[Slots, np.ndarray, np.ndarray, np.ndarray]:
     """The slots, heads, halves and keys that start each tracker's table."""
     return new_slots(capacity), new_table(capacity, head), new_table(2 * capacity, half), new_keys()
 

@@ -1,16 +1,23 @@
 """The Wi-Fi camera boards of toy drones, which many brands share.
 
-    66 ... XOR 99     sticks, bare or behind a short header; some boards use CC and 33
-    EF 02 length      "WiFi UAV" sticks; 93 01 length is its video
-    FF length ... sum JJRC and Eachine sticks
-    00 01 ... 09 x x  their video keep-alive, over TCP
-    lewei_cmd         Lewei commands and video, over TCP
-    01 01 to 7099     the E88 and E99 keep-alive
+66 ... XOR 99     sticks, bare or behind a short header; some boards use CC and 33
+EF 02 length      "WiFi UAV" sticks; 93 01 length is its video
+FF length ... sum JJRC and Eachine sticks
+00 01 ... 09 x x  their video keep-alive, over TCP
+lewei_cmd         Lewei commands and video, over TCP
+01 01 to 7099     the E88 and E99 keep-alive
 """
 
 from skyshrike.decode.records import TCP, Content
 from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.wire import Bytes, read_i64_be, read_u8, read_u16_be, read_u16_le, read_u32_be
+from skyshrike.kernels.wire import (
+    Bytes,
+    read_i64_be,
+    read_u8,
+    read_u16_be,
+    read_u16_le,
+    read_u32_be,
+)
 
 MIN_STICKS_BYTES = 8
 MAX_STICKS_BYTES = 32

@@ -19,17 +19,29 @@ def _both(name: str) -> pl.Expr:
 
 
 def _summary(
-    name: str, unit: str, what: str, count: pl.Expr, total: pl.Expr, squares: pl.Expr, *extremes: pl.Expr
+    name: str,
+    unit: str,
+    what: str,
+    count: pl.Expr,
+    total: pl.Expr,
+    squares: pl.Expr,
+    least: pl.Expr,
+    most: pl.Expr,
 ) -> Iterator[Column]:
     """Mean, standard deviation, least and most. `name` has a {} for the statistic."""
-    scale = seconds if unit == "s" else lambda value: value
     total = total.cast(pl.Float64)
-    variance = per(squares - total * total / count, count - 1).clip(lower_bound=0)
-    yield Column(name.format("mean"), unit, f"Mean {what}", scale(per(total, count)))
-    yield Column(name.format("std"), unit, f"Standard deviation of {what}", scale(variance.sqrt()))
-    for statistic, word, extreme in zip(("min", "max"), ("Least", "Greatest"), extremes, strict=True):
-        value = pl.when(count > 0).then(extreme).otherwise(0)
-        yield Column(name.format(statistic), unit, f"{word} {what}", scale(value))
+    mean = per(total, count)
+    std = per(squares - total * total / count, count - 1).clip(lower_bound=0).sqrt()
+    if unit == "s":  # extreme times are kept to seven digits, which must not cross the mean
+        least, most = pl.min_horizontal(least, mean), pl.max_horizontal(most, mean)
+    for statistic, words, value in (
+        ("mean", "Mean", mean),
+        ("std", "Standard deviation of", std),
+        ("min", "Least", pl.when(count > 0).then(least).otherwise(0)),
+        ("max", "Greatest", pl.when(count > 0).then(most).otherwise(0)),
+    ):
+        formula = seconds(value) if unit == "s" else value
+        yield Column(name.format(statistic), unit, f"{words} {what}", formula)
 
 
 def _squares_and_extremes(stem: str) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
@@ -103,11 +115,20 @@ def _direction(side: str) -> Iterator[Column]:
     sizes, gaps = _squares_and_extremes(f"{side}_size"), _squares_and_extremes(f"{side}_gap")
 
     yield column("packets_per_s", "1/s", "Packet rate", per(packets, seconds(_DURATION)))
-    yield from _summary(f"size_{{}}_{side}", "B", f"IP packet size, {words}", packets, raw("bytes"), *sizes)
     yield from _summary(
-        f"gap_{{}}_{side}_s", "s", f"time between packets, {words}", packets - 1, raw("last") - raw("first"), *gaps
+        f"size_{{}}_{side}", "B", f"IP packet size, {words}", packets, raw("bytes"), *sizes
     )
-    yield column("header_bytes", "B", "IP and transport headers", raw("bytes") - raw("payload_bytes"))
+    yield from _summary(
+        f"gap_{{}}_{side}_s",
+        "s",
+        f"time between packets, {words}",
+        packets - 1,
+        raw("last") - raw("first"),
+        *gaps,
+    )
+    yield column(
+        "header_bytes", "B", "IP and transport headers", raw("bytes") - raw("payload_bytes")
+    )
     yield column("header_min", "B", "Shortest IP and transport header", raw("header_min"))
     yield column("ttl", "", "Hop limit of the first packet", raw("ttl"))
     yield column("window", "", "TCP window of the first packet, unscaled", raw("first_window"))
@@ -116,7 +137,9 @@ def _direction(side: str) -> Iterator[Column]:
     yield column("bulks", "", "Runs of four or more payloads with no pause or reply", bulks)
     yield column("bulk_packets", "", "Mean packets in a bulk", per(raw("bulk_packets"), bulks))
     yield column("bulk_bytes", "B", "Mean payload of a bulk", per(bulk_bytes, bulks))
-    yield column("bulk_bytes_per_s", "B/s", "Rate within bulks", per(bulk_bytes, seconds(raw("bulk_time"))))
+    yield column(
+        "bulk_bytes_per_s", "B/s", "Rate within bulks", per(bulk_bytes, seconds(raw("bulk_time")))
+    )
 
 
 COLUMNS = (*_identity(), *_volumes(), *_whole_flow(), *_direction("out"), *_direction("back"))

@@ -72,8 +72,10 @@ def _has(flow: Record, content: Content) -> bool:
 def is_connected(flow: Record, out: Record, back: Record) -> bool:
     """Whether a TCP flow got past its handshake, or was met after it."""
     if out.syn:
-        return (back.syn > 0 and out.ack > out.rst) or back.payload_packets > 0 or (
-            out.ack > 0 and out.payload_packets > 0
+        return (
+            (back.syn > 0 and out.ack > out.rst)
+            or back.payload_packets > 0
+            or (out.ack > 0 and out.payload_packets > 0)
         )
     both_talk = out.packets > out.rst and back.packets > back.rst
     return both_talk or out.payload_packets + back.payload_packets > MAX_PROBE_PACKETS
@@ -83,7 +85,9 @@ def is_connected(flow: Record, out: Record, back: Record) -> bool:
 def _is_probe(flow: Record, out: Record, back: Record) -> bool:
     if flow.protocol == ICMP or flow.protocol == ICMPV6:
         return is_query(flow.protocol, flow.source_port)
-    is_reply = flow.source_port < FIRST_SERVICE_CLIENT_PORT and flow.target_port >= FIRST_EPHEMERAL_PORT
+    is_reply = (
+        flow.source_port < FIRST_SERVICE_CLIENT_PORT and flow.target_port >= FIRST_EPHEMERAL_PORT
+    )
     if flow.protocol == TCP:
         if out.syn:
             return out.payload_packets + back.payload_packets == 0 and not back.fin
@@ -118,7 +122,9 @@ def _is_stalled(flow: Record, out: Record, back: Record) -> bool:
     # A whole request that waits for its answer is a long poll.
     unserved = out.syn and not back.payload_packets and not _has(flow, Content.HTTP_REQUEST)
     unread = back.payload_packets and out.last_window <= TINY_WINDOW
-    return bool((unserved and out.payload_bytes <= MAX_UNSERVED_BYTES) or unread or flow.trickles >= 2)
+    return bool(
+        (unserved and out.payload_bytes <= MAX_UNSERVED_BYTES) or unread or flow.trickles >= 2
+    )
 
 
 @inline
@@ -145,7 +151,9 @@ def _is_unanswered(flow: Record, out: Record, back: Record) -> bool:
 
 
 @step
-def report(flow: Record, out: Record, back: Record, tick: int, ended: bool, output: FlowOutput) -> None:
+def report(
+    flow: Record, out: Record, back: Record, tick: int, ended: bool, output: FlowOutput
+) -> None:
     """Write a contact for what has happened since the last, if anything has."""
     traits = 0
     is_new = not flow.reported & OPENED

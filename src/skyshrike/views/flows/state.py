@@ -91,7 +91,6 @@ SIDE = record_type(
 
 ENDED = record_type(flow=FLOW, out=SIDE, back=SIDE)
 SETTINGS = record_type(idle_ns="i8", reports="?")
-WRITTEN = record_type(rows="i8")
 
 
 class FlowTable(NamedTuple):

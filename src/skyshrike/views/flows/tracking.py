@@ -5,7 +5,7 @@ import numpy as np
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.icmp import is_query
 from skyshrike.decode.records import ACK, FIN, RST, SYN, TCP, Content
-from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy
 from skyshrike.kernels.slots import MISSING, NEVER, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
@@ -32,7 +32,7 @@ PROMPT_REPORT_PACKETS = 256
 
 @inline
 def _key_of(table: FlowTable, packet: Record) -> int:
-    protocol = np.int64(packet.protocol) << 16
+    protocol = widen(packet.protocol) << 16
     secret = table.slots.state.secret
     return two_way_key(secret, packet, protocol | packet.source_port, protocol | packet.target_port)
 
@@ -124,7 +124,7 @@ def _count(table: FlowTable, slot: int, packet: Record, half: int) -> None:
 
 @inline
 def _sides(table: FlowTable, slot: int) -> tuple[Record, Record]:
-    half = np.int64(table.heads[slot].source_half)
+    half = widen(table.heads[slot].source_half)
     return table.halves[2 * slot + half], table.halves[2 * slot + 1 - half]
 
 

@@ -24,7 +24,11 @@ def both(name: str) -> pl.Expr:
     return pl.col(f"newer_{name}").cast(pl.Int64) + pl.col(f"older_{name}")
 
 
-START = pl.when(pl.col("older_events") > 0).then(pl.min_horizontal("older_start", "newer_start")).otherwise("newer_start")
+START = (
+    pl.when(pl.col("older_events") > 0)
+    .then(pl.min_horizontal("older_start", "newer_start"))
+    .otherwise("newer_start")
+)
 END = pl.max_horizontal("older_end", "newer_end")
 SPAN_S = seconds(END - START).clip(lower_bound=1)
 FAILED_SHARE = (1 - per(both("answered"), both("flows"))).clip(lower_bound=0)
@@ -42,10 +46,17 @@ def _host_scope(role: str) -> Scope:
     columns = (
         *SPAN,
         Column("host", "", "Its address", pl.col(role)),
-        Column("role", "", "`source` for flows that it opened, `target` for others' flows to it", pl.lit(role)),
+        Column(
+            "role",
+            "",
+            "`source` for flows that it opened, `target` for others' flows to it",
+            pl.lit(role),
+        ),
         Column("flows", "", "New flows, and ARP requests", both("flows")),
         Column("failed_share", "", "Share of them that got no answer, or a refusal", FAILED_SHARE),
-        Column("probes", "", "New flows that only asked whether something is there", both("probes")),
+        Column(
+            "probes", "", "New flows that only asked whether something is there", both("probes")
+        ),
         Column("attempts", "", "Connection requests, pings and other new flows", both("attempts")),
         Column("peers", "", "Distinct hosts at the other end", pl.col("peers_window")),
         Column("ports", "", "Distinct target ports, by protocol", pl.col("ports_window")),

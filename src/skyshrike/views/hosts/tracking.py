@@ -6,7 +6,7 @@ import numpy as np
 
 from skyshrike.decode.addresses import network
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import clear, copy, record_type
 from skyshrike.kernels.recent import UNSEEN, recall
 from skyshrike.kernels.slots import MISSING, Slots, schedule
@@ -111,9 +111,9 @@ def _start(table: HostTable, slot: int, contact: Record, _: int) -> None:
 
 @step
 def _see(values: np.ndarray, host: Record, distinct: Record, value: int, bucket_ticks: int) -> None:
-    stamp = np.int64(host.bucket_tick)
+    stamp = widen(host.bucket_tick)
     if distinct.total == 0 or value == distinct.first:
-        previous = np.int64(distinct.first_stamp) if distinct.total else UNSEEN
+        previous = widen(distinct.first_stamp) if distinct.total else UNSEEN
         distinct.first, distinct.first_stamp = value, stamp
     else:
         previous = recall(values, mix(host.identity, value), stamp)[1]
@@ -157,12 +157,12 @@ def _count(table: HostTable, slot: int, contact: Record, _: int) -> None:
     bucket.event_bytes += contact.bytes_out
     bucket.event_seconds += contact.duration_s
     host.total_events += 1
-    _vote(host, contact, max(np.int64(contact.packets_out), 1))
+    _vote(host, contact, max(widen(contact.packets_out), 1))
 
     high, low = contact.target_high, contact.target_low
     if scope.by_target:
         high, low = contact.source_high, contact.source_low
-    port = np.int64(contact.port << 8 | contact.protocol)
+    port = widen(contact.port << 8 | contact.protocol)
     _see(table.values, host, host.peers, mix(high, low), scope.bucket_ticks)
     _see(table.values, host, host.ports, port, scope.bucket_ticks)
     if not scope.by_target:

@@ -9,11 +9,18 @@ from skyshrike.kernels.memory import new_record, new_table
 from skyshrike.kernels.recent import new_recent
 from skyshrike.stream.batches import NEIGHBOUR_HAND, Batch
 from skyshrike.views.flows.contacts import ANSWERED, ANY, CONTACT, OPENED, PROBE
-from skyshrike.views.flows.state import WRITTEN
 from skyshrike.views.hosts.scopes import Scope
-from skyshrike.views.hosts.tracking import BUCKET, HOST, SCOPE, WINDOW, HostOutput, HostTable, track_hosts
+from skyshrike.views.hosts.tracking import (
+    BUCKET,
+    HOST,
+    SCOPE,
+    WINDOW,
+    HostOutput,
+    HostTable,
+    track_hosts,
+)
 from skyshrike.views.schema import fields, select
-from skyshrike.views.shards import Limits, copied, join, new_rows
+from skyshrike.views.shards import WRITTEN, Limits, copied, join, new_rows
 from skyshrike.views.text import end_text
 
 ARP = 255  # the reserved IP protocol number stands for ARP in a contact
@@ -35,7 +42,9 @@ def arp_contacts(batch: Batch) -> np.ndarray:
     contacts["start"] = contacts["end"] = packets["time"]
     contacts["tick"], contacts["input"] = packets["tick"], packets["input"]
     contacts["attempts"], contacts["protocol"] = asks, ARP
-    return contacts[(packets["kind"] == Kind.ARP) & (packets["source_low"] != packets["target_low"])]
+    return contacts[
+        (packets["kind"] == Kind.ARP) & (packets["source_low"] != packets["target_low"])
+    ]
 
 
 class ContactQueue:
@@ -47,7 +56,7 @@ class ContactQueue:
     def release(self, shards: list[np.ndarray], batch: Batch) -> tuple[np.ndarray, np.ndarray, int]:
         """Contacts, the order to take them in, and the tick that they bring the hosts up to."""
         runs = [join([held, new]) for held, new in zip(self._held, shards, strict=False)] or shards
-        ends = [np.searchsorted(run["tick"], batch.tick) for run in runs]
+        ends = [int(np.searchsorted(run["tick"], batch.tick)) for run in runs]
         is_crowded = sum(len(run) - end for run, end in zip(runs, ends, strict=True)) > MOST_HELD
         if batch.is_last or is_crowded:
             ends = [len(run) for run in runs]
@@ -69,6 +78,10 @@ class Hosts:
         self.table = HostTable(*rows, new_recent(REMEMBERED_VALUES), settings)
         self._output = HostOutput(new_table(0, WINDOW), new_record(WRITTEN))
 
+    @property
+    def evictions(self) -> int:
+        return int(self.table.slots.state["evictions"])
+
     def track(self, contacts: np.ndarray, order: np.ndarray, now: int, is_last: bool) -> np.ndarray:
         room = len(self.table.heads) + len(order)  # each window that is written has a new event
         if len(self._output.windows) < room:
@@ -80,7 +93,12 @@ class Hosts:
 
 def hosts_frame(windows: np.ndarray, scope: Scope) -> pl.DataFrame:
     host = windows["host"]
-    raw = fields(windows) | fields(host) | fields(windows["newer"], "newer_") | fields(windows["older"], "older_")
+    raw = (
+        fields(windows)
+        | fields(host)
+        | fields(windows["newer"], "newer_")
+        | fields(windows["older"], "older_")
+    )
     for name in ("peers", "ports", "networks"):
         raw |= fields(host[name], f"{name}_")
     return select(raw | end_text(host, "source", "target"), scope.columns)

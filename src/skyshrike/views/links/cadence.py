@@ -7,7 +7,8 @@ hops away, so a gap may be a whole number of beats, and gaps across a silence ar
 
 import numpy as np
 
-from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.decode.drones.sticks import count_bits
+from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import clear, copy
 from skyshrike.kernels.statistics import select
 from skyshrike.views.links.state import (
@@ -83,7 +84,9 @@ def _beyond_chance(share: float, chance: float) -> float:
 
 
 @step
-def _measure(samples: np.ndarray, half: int, size: int, other_than: int, port: int, scratch: Scratch) -> None:
+def _measure(
+    samples: np.ndarray, half: int, size: int, other_than: int, port: int, scratch: Scratch
+) -> None:
     """Describe one class of packets in `scratch.trial`."""
     beat = scratch.trial
     clear(beat)
@@ -93,7 +96,7 @@ def _measure(samples: np.ndarray, half: int, size: int, other_than: int, port: i
     same_stretch = awaits_answer = False
     for i in range(len(samples)):
         sample = samples[i]
-        now = np.int64(sample.micros)
+        now = widen(sample.micros)
         if sample.marks & AFTER_SILENCE:
             same_stretch = False
         elif i:
@@ -120,11 +123,8 @@ def _measure(samples: np.ndarray, half: int, size: int, other_than: int, port: i
             beat.beats += 1
             last_beat, same_stretch, awaits_answer = now, True, True
             if sample.marks & STICKS:
-                different = sketch ^ sample.sketch if sticks else 0
-                while different:
-                    different &= different - 1
-                    changed += 1
-                sticks, sketch = sticks + 1, np.int64(sample.sketch)
+                changed += count_bits(sketch ^ sample.sketch) if sticks else 0
+                sticks, sketch = sticks + 1, widen(sample.sketch)
         last = now
     if count < MIN_GAPS:
         return
@@ -196,7 +196,7 @@ def frames_per_s(samples: np.ndarray, half: int) -> float:
     bursts = heard = 0
     last_video = -(1 << 40)
     for i in range(1, len(samples)):
-        now = np.int64(samples[i].micros)
+        now = widen(samples[i].micros)
         if not samples[i].marks & AFTER_SILENCE:
             heard += now - samples[i - 1].micros
         if _is_video(samples[i], half):

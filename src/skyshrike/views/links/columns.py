@@ -41,8 +41,18 @@ def _mac(end: str) -> pl.Expr:
 
 
 MEASURES = (
-    Column("start", "UTC", "First packet of the window", (pl.col("first") + pl.col("wall_offset")).cast(TIME)),
-    Column("end", "UTC", "Last packet of the window", (pl.col("last") + pl.col("wall_offset")).cast(TIME)),
+    Column(
+        "start",
+        "UTC",
+        "First packet of the window",
+        (pl.col("first") + pl.col("wall_offset")).cast(TIME),
+    ),
+    Column(
+        "end",
+        "UTC",
+        "Last packet of the window",
+        (pl.col("last") + pl.col("wall_offset")).cast(TIME),
+    ),
     Column("source", "", "The side that would be the drone; a MAC address where IP is hidden"),
     Column("target", "", "The side that would be the controller"),
     Column("source_mac", "", "The source's MAC address, or its router's", _mac("source")),
@@ -52,24 +62,72 @@ MEASURES = (
     Column("stretches", "", "Number of stretches"),
     Column("packets_down", "", "Frames, without radio retransmissions", pl.col("down_packets")),
     Column("packets_up", "", "Frames, without radio retransmissions", pl.col("up_packets")),
-    Column("bytes_down", "B", "IP bytes, estimated where frames are protected", pl.col("down_bytes")),
+    Column(
+        "bytes_down", "B", "IP bytes, estimated where frames are protected", pl.col("down_bytes")
+    ),
     Column("bytes_up", "B", "IP bytes, estimated where frames are protected", pl.col("up_bytes")),
     Column("control_beats", "", "Beats heard of the steadiest class of small packets going up"),
-    Column("control_per_s", "1/s", "The rate of its clock", per(pl.lit(1.0), pl.col("control_period_s"))),
-    Column("control_jitter", "", "Median distance from a whole beat, in periods; 1 if there is no clock", _control("jitter", 1.0)),
+    Column(
+        "control_per_s",
+        "1/s",
+        "The rate of its clock",
+        per(pl.lit(1.0), pl.col("control_period_s")),
+    ),
+    Column(
+        "control_jitter",
+        "",
+        "Median distance from a whole beat, in periods; 1 if there is no clock",
+        _control("jitter", 1.0),
+    ),
     Column("control_on_beat", "", "Share of gaps within a fifth of a period of a whole beat"),
     Column("control_coverage", "", "Share of the clock's beats that were heard"),
     Column("control_bytes", "B", "Mean size of its packets"),
-    Column("control_fixed", "", "1 for a class of one size; else the share in the three commonest sizes"),
+    Column(
+        "control_fixed",
+        "",
+        "1 for a class of one size; else the share in the three commonest sizes",
+    ),
     Column("control_locked", "", "How far, beyond chance, it follows large packets or draws them"),
-    Column("control_mirrored", "", "How steadily a like stream comes down, as in a call", _MIRRORED),
-    Column("stick_share", "", "Share of its beats with neighbouring centred values", pl.col("control_sticks")),
-    Column("stick_changes", "B", "Bytes that change between them, of the first 32", pl.col("control_change")),
-    Column("video_kbit_per_s", "kbit/s", "Packets of 400 bytes or more coming down, while heard", per(pl.col("down_video_bytes") / 125, _HEARD_S)),
-    Column("video_ratio", "", "Their bytes for each byte going up", pl.col("down_video_bytes") / pl.col("up_bytes").clip(lower_bound=1)),
+    Column(
+        "control_mirrored", "", "How steadily a like stream comes down, as in a call", _MIRRORED
+    ),
+    Column(
+        "stick_share",
+        "",
+        "Share of its beats with neighbouring centred values",
+        pl.col("control_sticks"),
+    ),
+    Column(
+        "stick_changes",
+        "B",
+        "Bytes that change between them, of the first 32",
+        pl.col("control_change"),
+    ),
+    Column(
+        "video_kbit_per_s",
+        "kbit/s",
+        "Packets of 400 bytes or more coming down, while heard",
+        per(pl.col("down_video_bytes") / 125, _HEARD_S),
+    ),
+    Column(
+        "video_ratio",
+        "",
+        "Their bytes for each byte going up",
+        pl.col("down_video_bytes") / pl.col("up_bytes").clip(lower_bound=1),
+    ),
     Column("video_frames_per_s", "1/s", "Their bursts, 12 ms or more apart"),
-    Column("protocol", "", "The drone protocol that was recognised, if any", pl.col("content").replace_strict(PROTOCOLS, default=None, return_dtype=pl.String)),
-    Column("protocol_packets", "", "Packets whose framing and checksum are that protocol's", pl.col("framed")),
+    Column(
+        "protocol",
+        "",
+        "The drone protocol that was recognised, if any",
+        pl.col("content").replace_strict(PROTOCOLS, default=None, return_dtype=pl.String),
+    ),
+    Column(
+        "protocol_packets",
+        "",
+        "Packets whose framing and checksum are that protocol's",
+        pl.col("framed"),
+    ),
 )
 
 

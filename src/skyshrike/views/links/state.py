@@ -61,7 +61,15 @@ BEAT = record_type(
 )
 
 SUMMARY = record_type(
-    mean="f8", std="f8", median="f8", mad="f8", skewness="f8", kurtosis="f8", max="f8", min="f8", rms="f8"
+    mean="f8",
+    std="f8",
+    median="f8",
+    mad="f8",
+    skewness="f8",
+    kurtosis="f8",
+    max="f8",
+    min="f8",
+    rms="f8",
 )
 
 # Its source is the side that would be the drone.

@@ -6,7 +6,7 @@ from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import is_public, network
 from skyshrike.decode.records import TCP, UDP, Content, Fragment, Kind
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import clear, copy
 from skyshrike.kernels.slots import MISSING, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
@@ -111,7 +111,10 @@ def _drone_half(link: Record, zero: Record, one: Record) -> int:
     """The drone says so, or gets the sticks, or sends the video, or is sent to."""
     if link.drone_votes:
         return int(link.drone_votes > 0)
-    if max(zero.sticks, one.sticks) >= MIN_SMALL and zero.video_packets + one.video_packets < MIN_VIDEO_PACKETS:
+    if (
+        max(zero.sticks, one.sticks) >= MIN_SMALL
+        and zero.video_packets + one.video_packets < MIN_VIDEO_PACKETS
+    ):
         return int(zero.sticks > one.sticks)
     if zero.video_bytes != one.video_bytes:
         return int(one.video_bytes > zero.video_bytes)
@@ -134,7 +137,7 @@ def _may_have_cadence(link: Record, down: Record, up: Record) -> bool:
 def _gather(table: LinkTable, link: Record, scratch: np.ndarray) -> int:
     """Copy the link's latest samples to the end of `scratch`. Return where they start."""
     position, oldest = link.newest_sample, table.ring.written - len(table.samples)
-    wanted, count = min(np.int64(link.samples), len(scratch)), 0
+    wanted, count = min(widen(link.samples), len(scratch)), 0
     while count < wanted and position >= oldest:
         sample = table.samples[position & len(table.samples) - 1]
         count += 1
@@ -155,7 +158,9 @@ def _end(table: LinkTable, slot: int, tick: int, output: LinkOutput) -> None:
     half = _drone_half(link, table.halves[2 * slot], table.halves[2 * slot + 1])
     down, up = table.halves[2 * slot + half], table.halves[2 * slot + 1 - half]
     has_cadence = _may_have_cadence(link, down, up)
-    has_maker = table.makers[link.source_mac >> 24 & 0xFFFF] | table.makers[link.target_mac >> 24 & 0xFFFF]
+    has_maker = (
+        table.makers[link.source_mac >> 24 & 0xFFFF] | table.makers[link.target_mac >> 24 & 0xFFFF]
+    )
     if screens and not (has_cadence or link.framed or has_maker):
         return
 
@@ -169,7 +174,9 @@ def _end(table: LinkTable, slot: int, tick: int, output: LinkOutput) -> None:
         set_ends(window.link, link, True)
         window.link.source_mac, window.link.target_mac = link.target_mac, link.source_mac
     window.tick = tick
-    window.remote = network(link.source_high, link.source_low) != network(link.target_high, link.target_low) and (
+    window.remote = network(link.source_high, link.source_low) != network(
+        link.target_high, link.target_low
+    ) and (
         is_public(link.source_high, link.source_low) or is_public(link.target_high, link.target_low)
     )
 

@@ -1,0 +1,1 @@
+"""Incidents, summaries and tables to terminals and files."""
