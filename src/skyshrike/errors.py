@@ -1,5 +1,26 @@
-"""The one exception that bad input raises."""
+"""The one exception that bad input raises, and ways to make its message exact."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """A file or setting cannot be used. The message is one line: what, why and the remedy."""
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Put `place` in front of the message of any InputError that the block raises."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+def check_known(what: str, name: str, known: Collection[str]) -> None:
+    if name in known:
+        return
+    if nearest := get_close_matches(name.lower(), known, n=1):
+        raise InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
+    raise InputError(f"unknown {what} {name!r}; choose from {', '.join(map(repr, known))}")

@@ -2,11 +2,21 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from skyshrike.errors import InputError
+import msgspec
+
+from skyshrike.errors import InputError, check_known
 
 MOST_BYTES = 4_000_000
+
+
+class Table(msgspec.Struct):
+    """The keys of one kind of table. Nested tables are read one by one, so errors name them."""
+
+
+T = TypeVar("T")
+TableT = TypeVar("TableT", bound=Table)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -24,3 +34,18 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:  # the latter: brackets nested without end
         raise InputError(f"{path}: not valid TOML: {error}; correct the syntax") from error
+
+
+def read_table(table: object, kind: type[TableT]) -> TableT:
+    for key in convert(table, dict[str, Any]):
+        check_known("key", key, kind.__struct_fields__)
+    return convert(table, kind)
+
+
+def convert(value: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        # msgspec speaks of JSON objects and paths; the reader wrote TOML tables and keys.
+        cause = str(error).lower().replace("object", "table").replace("$.", "")
+        raise InputError(cause.replace(" - at `$[...]`", "")) from error

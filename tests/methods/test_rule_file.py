@@ -4,7 +4,7 @@ import pytest
 
 from skyshrike.errors import InputError
 from skyshrike.methods.ebrb.rule_base import MOST_RULES
-from skyshrike.methods.ebrb.rule_file import read_rules, write_rules
+from skyshrike.methods.ebrb.rule_file import format_rules, read_rules
 from skyshrike.settings import MOST_BYTES
 from tests.methods.published import FIXTURES, published_model
 
@@ -41,13 +41,13 @@ def test_reads_a_file_saved_on_windows(path):
 def test_written_rules_read_back_the_same(path):
     scan = RULES["port-scan"]
     tuned = replace(scan, groups=tuple(replace(group, weight=1 / 3) for group in scan.groups))
-    write_rules(RULES | {"tuned": tuned}, path)
+    path.write_text(format_rules(RULES | {"tuned": tuned}))
     assert read_rules(path) == RULES | {"tuned": tuned}
 
 
-def test_will_not_write_what_would_read_back_differently(path):
+def test_will_not_write_what_would_read_back_differently():
     with pytest.raises(InputError, match="save this as a model"):
-        write_rules({"paper": published_model()}, path)
+        format_rules({"paper": published_model()})
 
 
 @pytest.mark.parametrize(

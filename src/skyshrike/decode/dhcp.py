@@ -1,4 +1,4 @@
-"""DHCP clients' requests for an address (RFC 2131)."""
+"""DHCP clients' requests for an address, and servers' replies (RFC 2131)."""
 
 from skyshrike.decode.records import Content
 from skyshrike.kernels.jit import Record, step
@@ -6,6 +6,7 @@ from skyshrike.kernels.wire import Bytes, read_mac, read_u8, read_u32_be
 
 SERVER_PORT = 67
 BOOT_REQUEST_ON_ETHERNET = 0x010106
+BOOT_REPLY_ON_ETHERNET = 0x020106
 CLIENT_ADDRESS_AT = 12
 RELAY_AT = 24
 CLIENT_MAC_AT = 28
@@ -17,8 +18,9 @@ REQUEST = 3
 
 @step
 def recognise_dhcp(payload: Bytes, packet: Record) -> Content:
-    if len(payload) < CLIENT_MAC_AT + 6 or read_u32_be(payload, 0) >> 8 != BOOT_REQUEST_ON_ETHERNET:
-        return Content.UNKNOWN
+    operation = read_u32_be(payload, 0) >> 8 if len(payload) >= CLIENT_MAC_AT + 6 else 0
+    if operation != BOOT_REQUEST_ON_ETHERNET:
+        return Content.DHCP_REPLY if operation == BOOT_REPLY_ON_ETHERNET else Content.UNKNOWN
     if read_u32_be(payload, CLIENT_ADDRESS_AT):  # a renewal takes nothing from the pool
         return Content.UNKNOWN
     at = OPTIONS_AT

@@ -35,7 +35,7 @@ def recognise(payload: Bytes, packet: Record) -> Content:
     if packet.protocol == TCP:
         return recognise_login(payload, packet)
 
-    if packet.target_port == dhcp.SERVER_PORT:
+    if packet.target_port == dhcp.SERVER_PORT or packet.source_port == dhcp.SERVER_PORT:
         return dhcp.recognise_dhcp(payload, packet)
     content = recognise_tello(payload, packet)
     if content == Content.UNKNOWN:

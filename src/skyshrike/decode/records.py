@@ -83,6 +83,7 @@ class Content(IntEnum):
     MEDIA = auto()
     STUN = auto()
     DHCP_REQUEST = auto()
+    DHCP_REPLY = auto()
     DHCP_RELAYED = auto()
     SSH_BANNER = auto()
     HTTP_REQUEST = auto()

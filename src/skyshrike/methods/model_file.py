@@ -12,10 +12,9 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from skyshrike.errors import InputError
+from skyshrike.errors import InputError, within
 from skyshrike.files import replacing
 from skyshrike.methods.arrays import Floats
-from skyshrike.methods.context import within
 from skyshrike.methods.ebrb import storage
 from skyshrike.methods.ebrb.explanation import Explanation
 from skyshrike.methods.ebrb.rule_base import RuleBase

@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Protocol
 
 import numpy as np
 
@@ -10,8 +11,6 @@ from skyshrike.decode.records import Kind, Layer
 from skyshrike.stream.packets import PacketStream
 from skyshrike.summary import InputSummary, Summary
 from skyshrike.times import from_nanoseconds
-from skyshrike.views.hosts.view import Hosts
-from skyshrike.views.shards import ShardedView
 
 HELD = {
     Kind.IP: "IP",
@@ -31,7 +30,12 @@ FAULTS = {
 CAUSES = {Layer.OTHER_PROTOCOL: "other protocol", Layer.RADIO_CONTROL: "802.11 control"} | FAULTS
 
 
-def summarise(stream: PacketStream, tables: Iterable[tuple[str, ShardedView | Hosts]]) -> Summary:
+class Evicting(Protocol):
+    @property
+    def evictions(self) -> int: ...
+
+
+def summarise(stream: PacketStream, tables: Iterable[tuple[str, Evicting]]) -> Summary:
     tally, totals = stream.tally, stream.tally.totals
     evictions: Counter[str] = Counter()
     for name, table in tables:

@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from skyshrike.errors import InputError
-from skyshrike.pipeline.accounts import summarise, warn_of_problems
+from skyshrike.errors import check_known
+from skyshrike.pipeline.accounts import Evicting, summarise, warn_of_problems
 from skyshrike.pipeline.run import Paths, Run
 from skyshrike.stream.batches import SHARDS
 from skyshrike.summary import Summary
@@ -32,10 +32,9 @@ class Features:
         self, paths: Paths, view: str, threads: int | None = None, limits: Limits | None = None
     ) -> None:
         views = {"flows": self._flows, "hosts": self._hosts, "links": self._links}
-        if view not in views:
-            raise InputError(f"there is no view {view!r}; choose from {', '.join(views)}")
+        check_known("view", view, views)
         self.run = Run(paths, threads, limits or Limits())
-        self._tables: list[tuple[str, ShardedView | Hosts]] = []
+        self._tables: list[tuple[str, Evicting]] = []
         self._parts = views[view]()
 
     def __iter__(self) -> Iterator[pl.DataFrame]:

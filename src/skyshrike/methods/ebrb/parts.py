@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from itertools import pairwise
 
 from skyshrike.errors import InputError
@@ -81,11 +80,3 @@ def check_distinct(what: str, names: Iterable[Hashable]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{what} {name!r} is defined {count} times; rename or remove one")
-
-
-def check_known(what: str, name: str, known: Collection[str]) -> None:
-    if name in known:
-        return
-    if nearest := get_close_matches(name.lower(), known, n=1):
-        raise InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
-    raise InputError(f"unknown {what} {name!r}; choose from {', '.join(map(repr, known))}")

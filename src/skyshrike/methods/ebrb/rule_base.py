@@ -7,9 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from skyshrike.errors import InputError
+from skyshrike.errors import InputError, check_known, within
 from skyshrike.methods.arrays import Floats, Integers, Label, as_floats, as_rows
-from skyshrike.methods.context import within
 from skyshrike.methods.ebrb.explanation import (
     Explanation,
     FeatureReading,
@@ -31,7 +30,6 @@ from skyshrike.methods.ebrb.parts import (
     Group,
     Rule,
     check_distinct,
-    check_known,
     check_range,
 )
 

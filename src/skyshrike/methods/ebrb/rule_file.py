@@ -2,49 +2,39 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
-from skyshrike.errors import InputError
-from skyshrike.files import replacing
-from skyshrike.methods.context import within
-from skyshrike.methods.ebrb.parts import Feature, Group, Rule, check_known, check_range
+from skyshrike.errors import InputError, within
+from skyshrike.methods.ebrb.parts import Feature, Group, Rule, check_range
 from skyshrike.methods.ebrb.rule_base import NO_YES, RuleBase
-from skyshrike.settings import read_toml
+from skyshrike.settings import Table, convert, read_table, read_toml
 
 
-class _Table(msgspec.Struct):
-    """The keys of one kind of table. Nested tables are read one by one, so errors name them."""
-
-
-class _FeatureTable(_Table):
+class _FeatureTable(Table):
     references: tuple[float, ...]
     weight: float = 1.0
 
 
-class _GroupTable(_Table):
+class _GroupTable(Table):
     grades: tuple[str, ...]
     features: dict[str, Any]
     weight: float = 1.0
 
 
-class _RuleTable(_Table):
+class _RuleTable(Table):
     name: str
     when: dict[str, str]
     belief: float
     weight: float = 1.0
 
 
-class _DetectorTable(_Table):
+class _DetectorTable(Table):
     otherwise: float = 0.0
-    inputs: dict[str, Any] = {}
-    groups: dict[str, Any] = {}
-    rules: list[dict[str, Any]] = []
-
-
-T = TypeVar("T")
-TableT = TypeVar("TableT", bound=_Table)
+    inputs: dict[str, Any] = msgspec.field(default_factory=dict)
+    groups: dict[str, Any] = msgspec.field(default_factory=dict)
+    rules: list[dict[str, Any]] = msgspec.field(default_factory=list)
 
 
 def read_rules(path: Path) -> dict[str, RuleBase]:
@@ -58,15 +48,14 @@ def read_rules(path: Path) -> dict[str, RuleBase]:
     return detectors
 
 
-def write_rules(detectors: Mapping[str, RuleBase], path: Path) -> None:
-    """Write rule bases, tuned ones included, as a file that `read_rules` reads."""
+def format_rules(detectors: Mapping[str, RuleBase]) -> str:
+    """Rule bases, tuned ones included, as text that `read_rules` reads."""
     tables = {name: _detector_table(rule_base) for name, rule_base in detectors.items()}
-    with replacing(path) as scratch:
-        scratch.write_bytes(msgspec.toml.encode(tables))
+    return msgspec.toml.encode(tables).decode()
 
 
 def _read_detector(table: object) -> RuleBase:
-    detector = _read_table(table, _DetectorTable)
+    detector = read_table(table, _DetectorTable)
     if not detector.rules:
         raise InputError("has no rules; add a table with a name, when and belief to its rules")
     inputs = [_read_input(*item) for item in detector.inputs.items()]
@@ -80,26 +69,26 @@ def _read_detector(table: object) -> RuleBase:
 
 def _read_input(name: str, table: object) -> Group:
     with within(f"input {name!r}"):
-        references = _convert(table, dict[str, float])
+        references = convert(table, dict[str, float])
         return Group(name, tuple(references), (Feature(name, tuple(references.values())),))
 
 
 def _read_group(name: str, table: object) -> Group:
     with within(f"group {name!r}"):
-        group = _read_table(table, _GroupTable)
+        group = read_table(table, _GroupTable)
         features = tuple(_read_feature(*item) for item in group.features.items())
         return Group(name, group.grades, features, group.weight)
 
 
 def _read_feature(name: str, table: object) -> Feature:
     with within(f"feature {name!r}"):
-        feature = _read_table(table, _FeatureTable)
+        feature = read_table(table, _FeatureTable)
         return Feature(name, feature.references, feature.weight)
 
 
 def _read_rule(number: int, table: dict[str, Any]) -> Rule:
     with within(f"rule {table.get('name') or number!r}"):
-        rule = _read_table(table, _RuleTable)
+        rule = read_table(table, _RuleTable)
         if not rule.name.strip():
             raise InputError("its name is empty; say what the rule recognises")
         if not rule.when:
@@ -110,21 +99,6 @@ def _read_rule(number: int, table: dict[str, Any]) -> Rule:
 def _no_yes(key: str, belief: float) -> tuple[float, float]:
     check_range(key, belief, 0, 1)
     return 1 - belief, belief
-
-
-def _read_table(table: object, kind: type[TableT]) -> TableT:
-    for key in _convert(table, dict[str, Any]):
-        check_known("key", key, kind.__struct_fields__)
-    return _convert(table, kind)
-
-
-def _convert(value: object, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        # msgspec speaks of JSON objects and paths; the reader wrote TOML tables and keys.
-        cause = str(error).lower().replace("object", "table").replace("$.", "")
-        raise InputError(cause.replace(" - at `$[...]`", "")) from error
 
 
 def _detector_table(rule_base: RuleBase) -> _DetectorTable:

@@ -85,9 +85,7 @@ def is_connected(flow: Record, out: Record, back: Record) -> bool:
 def _is_probe(flow: Record, out: Record, back: Record) -> bool:
     if flow.protocol == ICMP or flow.protocol == ICMPV6:
         return is_query(flow.protocol, flow.source_port)
-    is_reply = (
-        flow.source_port < FIRST_SERVICE_CLIENT_PORT and flow.target_port >= FIRST_EPHEMERAL_PORT
-    )
+    is_reply = flow.source_port < FIRST_SERVICE_CLIENT_PORT <= flow.target_port
     if flow.protocol == TCP:
         if out.syn:
             return out.payload_packets + back.payload_packets == 0 and not back.fin

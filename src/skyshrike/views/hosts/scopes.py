@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from skyshrike.capture.frames import NS_PER_S
 from skyshrike.views.flows import contacts
 from skyshrike.views.schema import TIME, Column, per, seconds
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scope:
     """Contacts with the `focus` trait are events. A group's windows start with its first event."""
 
@@ -38,7 +39,36 @@ SPAN = (
     Column("end", "UTC", "Last packet of the window", END.cast(TIME)),
 )
 
+# Boyer and Moore's margin is at least this where one party sent four fifths of the packets.
+HAS_LEADER = Column("has_leader", "", "", pl.col("votes") >= 0.6 * pl.col("votes_cast"))
+
 WINDOW_S = 60
+LONGEST_DELAY_S = 2  # before a new flow reports
+
+
+def rate(count: pl.Expr, window_s: int) -> pl.Expr:
+    """For a short window, which one long-lived flow among its events must not stretch."""
+    return count / SPAN_S.clip(upper_bound=window_s + 1)
+
+
+def detection_scope(
+    by: tuple[str, ...],
+    focus: int,
+    window_s: int,
+    least_packets: int,
+    columns: tuple[Column, ...],
+    *counts: str,
+) -> Scope:
+    """A scope whose rows also hold their parties, the leader's flow and the raw `counts`."""
+    start = pl.max_horizontal(START, END - (window_s + LONGEST_DELAY_S) * NS_PER_S)
+    raw = "tick", "input", "source", "source_port", "target", "protocol", *counts
+    context = (
+        Column("start", "UTC", "", (start if window_s < WINDOW_S else START).cast(TIME)),
+        Column("end", "UTC", "", END.cast(TIME)),
+        Column("target_port", "", "", pl.col("port")),
+        *(Column(name, "", "") for name in raw),
+    )
+    return Scope(by, focus, window_s, least_packets, (*context, *columns))
 
 
 def _host_scope(role: str) -> Scope:

@@ -143,3 +143,4 @@ def _paper_statistics() -> Iterator[Column]:
 
 
 COLUMNS = (*MEASURES, *_paper_statistics())
+FOR_DETECTION = (*MEASURES, Column("tick", "", ""), Column("input", "", ""))

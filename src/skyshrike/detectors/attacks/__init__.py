@@ -1,0 +1,1 @@
+"""Detectors of attacks on the ground network."""

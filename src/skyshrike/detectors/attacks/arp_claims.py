@@ -1,0 +1,39 @@
+"""ARP cache poisoning."""
+
+from skyshrike.decode.records import Kind
+from skyshrike.detectors.base import Account, Detector, Row
+from skyshrike.detectors.wording import counted, sent_by
+from skyshrike.incident import Severity
+from skyshrike.views.neighbours import claims
+
+
+class ArpClaims(Detector):
+    """A station tells others that it has addresses which are not its own.
+
+    Misses one that only answers requests, for an address whose owner is never heard.
+    """
+
+    name = "arp-claims"
+    kind = "arp-spoof"
+    needs = (Kind.ARP,)
+    view = "claims"
+    inputs = claims.MEASURES
+
+    def describe(self, row: Row) -> Account:
+        claimed = ", ".join(row["claimed"])
+        signs = (
+            (row["pushes"], f"{counted(row['pushes'], 'answer')} that nobody asked for"),
+            (row["takeovers"], f"{counted(row['takeovers'], 'claim')} to another's address"),
+            (row["crossed"], "two hosts each told that it is the other"),
+        )
+        return Account(
+            subject=row["station"],
+            source=row["station"],
+            target=row["victim"],
+            severity=Severity.HIGH,
+            summary=f"ARP spoofing: poses as {claimed}",
+            reason="; ".join(words for count, words in signs if count),
+            filter=f"arp && {sent_by(row['station'])}",
+            details={"claimed": row["claimed"]},
+            size=row["rounds"],
+        )

@@ -1,0 +1,37 @@
+"""Slow denial of service: slow headers, slow bodies and slow reads."""
+
+from skyshrike.detectors.base import Account, Detector, Row
+from skyshrike.detectors.wording import counted, flow_details, involving, service, to_service
+from skyshrike.incident import Severity
+from skyshrike.views.flows.contacts import STALLED
+from skyshrike.views.hosts.scopes import both, detection_scope
+from skyshrike.views.schema import Column
+
+
+class StalledConnections(Detector):
+    """One client holds many connections open and lets none of them get anywhere.
+
+    Misses an attack shared among many sources that each hold few.
+    """
+
+    name = "stalled-connections"
+    kind = "slow-dos"
+    inputs = (
+        Column("connections", "", "That stalled for 8 s or more, in two minutes", both("events")),
+    )
+    view = detection_scope(("source", "target", "port"), STALLED, 120, 8, inputs, "total_events")
+
+    def describe(self, row: Row) -> Account:
+        parties, port = (row["source"], row["target"]), (row["protocol"], row["target_port"])
+        connections = counted(row["total_events"], "connection")
+        return Account(
+            subject=parties,
+            source=row["source"],
+            target=row["target"],
+            severity=Severity.HIGH,
+            summary=f"Slow denial of service: {connections} held on {service(*port)}",
+            reason=f"{connections} kept open with a request unfinished or an answer unread",
+            filter=f"{involving(*parties)} && {to_service(*port)}",
+            details={"connections": row["total_events"], **flow_details(row)},
+            size=row["total_events"],
+        )

@@ -1,0 +1,105 @@
+"""What every detector does: judge a view's rows by belief rules, and describe those that pass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import polars as pl
+
+from skyshrike.decode.records import Kind
+from skyshrike.incident import Evidence, Severity
+from skyshrike.methods.ebrb.rule_base import OTHERWISE, RuleBase
+from skyshrike.methods.ebrb.rule_file import read_rules
+from skyshrike.views.hosts.scopes import Scope
+from skyshrike.views.schema import Column
+
+LEAST_BELIEF = 0.5
+SIGNIFICANT_DIGITS = 4
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """A detector's description of one row that it believes."""
+
+    subject: Hashable  # accounts of one kind and subject, close in time, are one event
+    source: str | None
+    target: str | None
+    severity: Severity
+    summary: str
+    reason: str
+    filter: str
+    details: dict[str, Any] = field(default_factory=dict)
+    size: float = 0  # of a detector's accounts of one event, the incident keeps the largest
+    support: float = 1  # a detector's evidence counts once this adds up to 1 in the event
+
+
+class Finding(NamedTuple):
+    """Ordered by when it became known, so that fusion is the same however the rows came."""
+
+    tick: int
+    start_ns: int
+    end_ns: int
+    kind: str
+    input: int
+    reliability: float
+    evidence: Evidence
+    account: Account
+
+
+@dataclass(frozen=True)
+class Detector(ABC):
+    """Rows have `start`, `end`, `tick` and `input`, the `inputs`, and what `describe` reads."""
+
+    rules: RuleBase
+
+    name: ClassVar[str]  # of its evidence, and of its table in a rule file
+    kind: ClassVar[str]  # of its incidents
+    view: ClassVar[Scope | str]
+    inputs: ClassVar[tuple[Column, ...]]  # what its rules may use
+    reliability: ClassVar[float] = 0.95  # its weight in fusion
+    needs: ClassVar[tuple[Kind, ...]] = (Kind.IP,)  # any one of them
+
+    @classmethod
+    def rule_file(cls) -> Path:
+        package, _, module = cls.__module__.rpartition(".")
+        return Path(str(files(package) / f"{module}.toml"))
+
+    @classmethod
+    def bundled_rules(cls) -> RuleBase:
+        return read_rules(cls.rule_file())[cls.name]
+
+    @classmethod
+    def bundled_text(cls) -> str:
+        """The bundled rules, for a user to edit."""
+        return cls.rule_file().read_text(encoding="utf-8")
+
+    @abstractmethod
+    def describe(self, row: Row) -> Account: ...
+
+    def findings(self, rows: pl.DataFrame) -> Iterator[Finding]:
+        beliefs = self.rules.beliefs(rows)[:, 1]
+        is_believed = beliefs >= LEAST_BELIEF
+        if not is_believed.any():
+            return
+        rows = rows.filter(is_believed).with_columns(pl.col("start", "end").dt.epoch("ns"))
+        for row, belief, shares in zip(
+            rows.iter_rows(named=True),
+            beliefs[is_believed].tolist(),
+            self.rules.activations(rows),
+            strict=True,
+        ):
+            account = self.describe(row)
+            rule = self.rules.rules[shares.argmax()].name if shares.any() else OTHERWISE
+            values = {name: _rounded(row[name]) for name in self.rules.features}
+            evidence = Evidence(self.name, round(belief, 3), account.reason, rule, values)
+            when = row["tick"], row["start"], row["end"]
+            yield Finding(*when, self.kind, row["input"], self.reliability, evidence, account)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.{SIGNIFICANT_DIGITS}g}") if isinstance(value, float) else value

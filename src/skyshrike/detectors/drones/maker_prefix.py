@@ -1,0 +1,14 @@
+"""Drone links."""
+
+from skyshrike.decode.records import Kind
+from skyshrike.detectors.base import Account, Row
+from skyshrike.detectors.drones.link import LinkDetector
+from skyshrike.incident import Severity
+
+
+class MakerPrefix(LinkDetector):
+    name = "maker-prefix"
+    needs = (Kind.IP, Kind.PROTECTED)
+
+    def describe(self, row: Row) -> Account:
+        return self.account(row, Severity.MEDIUM, "Drone link", "sticks")

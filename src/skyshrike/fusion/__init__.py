@@ -1,0 +1,1 @@
+"""Findings to incidents, by the evidential reasoning rule."""

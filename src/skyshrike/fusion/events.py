@@ -1,0 +1,88 @@
+"""Gathering findings into events, so that one event is one incident."""
+
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable, Iterator
+
+from skyshrike.capture.frames import NS_PER_S
+from skyshrike.detectors.base import Finding
+from skyshrike.fusion.site import Site
+
+LONGEST_PAUSE_NS = 180 * NS_PER_S  # within one event
+PATIENCE_TICKS = 420  # that pause, and the longest that a window then takes to report
+MOST_OPEN = 10_000  # beyond this the stalest closes early
+MOST_TARGETS = 64  # that an event lists
+
+
+class Event:
+    """The findings of one kind about one subject, boiled down to each detector's strongest."""
+
+    def __init__(self, first: Finding, is_ignored: bool) -> None:
+        self.first = first
+        self.is_ignored = is_ignored
+        self.start_ns, self.end_ns, self.tick = first.start_ns, first.end_ns, first.tick
+        self.targets: dict[str, None] = {}
+        self._strongest: dict[str, Finding] = {}
+        self._support: dict[str, float] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        """One for each detector that has found enough, the most telling first."""
+        enough = [one for name, one in self._strongest.items() if self._support[name] >= 1]
+        return sorted(enough, key=lambda one: -one.reliability * one.evidence.belief)
+
+    def add(self, finding: Finding) -> None:
+        self.start_ns = min(self.start_ns, finding.start_ns)
+        self.end_ns = max(self.end_ns, finding.end_ns)
+        self.tick = finding.tick
+        if finding.account.target and len(self.targets) < MOST_TARGETS:
+            self.targets[finding.account.target] = None
+        name = finding.evidence.detector
+        self._support[name] = self._support.get(name, 0) + finding.account.support
+        self._strongest[name] = max(self._strongest.get(name, finding), finding, key=_strength)
+
+
+class Events:
+    """The open events. They close in an order that depends on the findings alone."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._open: OrderedDict[Hashable, Event] = OrderedDict()  # the stalest first
+        self._early: list[Finding] = []
+
+    def advance(self, findings: Iterable[Finding], now: int, is_last: bool) -> Iterator[Event]:
+        """Take in findings up to the tick `now`, and yield the events that are over."""
+        waiting = sorted([*self._early, *findings], key=_order)
+        self._early = [] if is_last else [one for one in waiting if one.tick >= now]
+        for finding in waiting[: len(waiting) - len(self._early)]:
+            yield from self._expire(finding.tick)
+            yield from self._add(finding)
+        yield from self._expire(now)
+        if is_last:
+            yield from sorted(self._open.values(), key=lambda event: event.start_ns)
+
+    def _add(self, finding: Finding) -> Iterator[Event]:
+        account = finding.account
+        is_ignored = self._site.ignores(finding.kind, account)
+        key = finding.kind, account.subject, is_ignored
+        event = self._open.pop(key, None)
+        if event and finding.start_ns - event.end_ns > LONGEST_PAUSE_NS:
+            yield event
+            event = None
+        self._open[key] = event = event or Event(finding, is_ignored)
+        event.add(finding)
+
+    def _expire(self, now: int) -> Iterator[Event]:
+        while self._open:
+            stalest = next(iter(self._open.values()))
+            if now - stalest.tick <= PATIENCE_TICKS and len(self._open) <= MOST_OPEN:
+                return
+            yield self._open.popitem(last=False)[1]
+
+
+def _order(finding: Finding) -> tuple[int, int, str, str, str]:
+    source, target = finding.account.source or "", finding.account.target or ""
+    return finding.tick, finding.start_ns, finding.evidence.detector, source, target
+
+
+def _strength(finding: Finding) -> tuple[int, float, float]:
+    return finding.account.severity.rank, finding.account.size, finding.evidence.belief

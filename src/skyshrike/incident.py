@@ -1,0 +1,57 @@
+"""What a scan reports."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from skyshrike.times import as_text
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+    @property
+    def rank(self) -> int:
+        return list(Severity).index(self)
+
+
+class Evidence(msgspec.Struct, frozen=True):
+    """One detector's verdict, the rule that weighed most in it, and the values that it read."""
+
+    detector: str
+    belief: float
+    reason: str
+    rule: str
+    values: dict[str, float]
+
+
+class Incident(msgspec.Struct, frozen=True, kw_only=True):
+    """One event, however many packets it spans. The fields are described in docs/incidents.md."""
+
+    id: str
+    revision: int = 1
+    status: str = "closed"
+    sensor: str
+    kind: str
+    severity: Severity
+    start: datetime
+    end: datetime
+    source: str | None
+    target: str | None
+    belief: float
+    ignorance: float
+    summary: str
+    evidence: list[Evidence]
+    details: dict[str, Any]
+    filter: str
+    input: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `--format json` prints."""
+        return msgspec.to_builtins(self) | {"start": as_text(self.start), "end": as_text(self.end)}

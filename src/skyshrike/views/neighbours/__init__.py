@@ -1,0 +1,1 @@
+"""What stations say of their addresses, in ARP and DHCP. Plain Python: such packets are few."""
