@@ -4,10 +4,10 @@ from typing import Any
 
 from skyshrike.decode.records import ICMP, ICMPV6, SCTP, TCP, UDP
 from skyshrike.views.hosts.view import ARP
+from skyshrike.words import is_mac
 
 PROTOCOLS = {ICMP: "ICMP", TCP: "TCP", UDP: "UDP", ICMPV6: "ICMPv6", SCTP: "SCTP", ARP: "ARP"}
 WITH_PORTS = TCP, UDP, SCTP
-MAC_COLONS = 5
 
 
 def service(protocol: int, port: int) -> str:
@@ -17,18 +17,6 @@ def service(protocol: int, port: int) -> str:
     """
     name = PROTOCOLS.get(protocol, f"IP protocol {protocol}")
     return f"{name} port {port}" if protocol in WITH_PORTS else name
-
-
-def counted(count: float, noun: str) -> str:
-    """
-    >>> counted(1, "port"), counted(1500, "port")
-    ('1 port', '1,500 ports')
-    """
-    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
-
-
-def is_mac(address: str) -> bool:
-    return address.count(":") == MAC_COLONS and "::" not in address
 
 
 def involving(*addresses: str | None) -> str:

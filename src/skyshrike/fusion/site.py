@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from skyshrike.detectors.base import Account
 from skyshrike.detectors.catalogue import KINDS
-from skyshrike.detectors.wording import is_mac
 from skyshrike.errors import InputError, check_known, within
 from skyshrike.settings import Table, read_table, read_toml
+from skyshrike.words import is_mac
 
 Party = str | IPv4Network | IPv6Network  # a MAC address as text, or a network
 

@@ -12,6 +12,7 @@ from skyshrike.stream.batches import BATCHES_IN_FLIGHT, SHARDS, Batch
 from skyshrike.stream.packets import PacketStream
 from skyshrike.views.hosts.view import ContactQueue, Hosts, arp_contacts
 from skyshrike.views.shards import Limits, ShardedView
+from skyshrike.words import counted
 
 Paths = PathLike | Iterable[PathLike]
 
@@ -28,6 +29,18 @@ class Run:
         self._threads = min(threads or available_cores(), 2 * SHARDS)
         self._workers = Workers(self._threads)
         self._contacts = ContactQueue()
+
+    @property
+    def input_names(self) -> list[str]:
+        return [reading.input.name for reading in self.stream.readings]
+
+    def progress(self) -> tuple[int, int | None, str]:
+        """Bytes read, their total unless there is a pipe, and the frames so far."""
+        readings = self.stream.readings
+        sizes = [one.input.size_bytes for one in readings if one.input.size_bytes is not None]
+        frames = counted(sum(reading.frames for reading in readings), "frame")
+        total = sum(sizes) if len(sizes) == len(readings) else None
+        return sum(reading.position for reading in readings), total, frames
 
     def batches(self) -> Iterator[Batch]:
         with self._workers:

@@ -63,7 +63,7 @@ class Scan:
 
     def _find(self, warns: bool) -> Iterator[Incident]:
         events = Events(self._site)
-        input_names = [reading.input.name for reading in self.run.stream.readings]
+        input_names = self.run.input_names
         for rows, now, is_last in self._lookout:
             findings: list[Finding] = []
             for detector in self._detectors:

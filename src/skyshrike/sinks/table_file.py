@@ -1,12 +1,23 @@
 """A view's rows to Parquet or CSV, a part at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import IO
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from skyshrike.errors import InputError
+
 ROW_GROUP_ROWS = 32_768  # Polars holds several groups at once, so larger ones cost memory
+
+
+def writer_for(path: Path) -> Callable[[Iterable[pl.DataFrame], IO[bytes]], None]:
+    """By the suffix. A name with none, such as a pipe's, gets CSV."""
+    writers = {".parquet": write_parquet, ".pq": write_parquet, ".csv": write_csv, "": write_csv}
+    if path.suffix.lower() not in writers:
+        raise InputError(f"{path}: unknown kind of table; end the name in .parquet or .csv")
+    return writers[path.suffix.lower()]
 
 
 def write_csv(parts: Iterable[pl.DataFrame], file: IO[bytes]) -> None:

@@ -2,9 +2,10 @@
 
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Detector, Row
-from skyshrike.detectors.wording import counted, sent_by
+from skyshrike.detectors.wording import sent_by
 from skyshrike.incident import Severity
 from skyshrike.views.neighbours import claims
+from skyshrike.words import counted
 
 
 class ArpClaims(Detector):

@@ -3,11 +3,12 @@
 import polars as pl
 
 from skyshrike.detectors.base import Account, Detector, Row
-from skyshrike.detectors.wording import counted, flow_details, involving, service, to_service
+from skyshrike.detectors.wording import flow_details, involving, service, to_service
 from skyshrike.incident import Severity
 from skyshrike.views.flows.contacts import SESSION
 from skyshrike.views.hosts.scopes import HAS_LEADER, both, detection_scope, rate
 from skyshrike.views.schema import Column
+from skyshrike.words import counted
 
 WINDOW_S = 10
 

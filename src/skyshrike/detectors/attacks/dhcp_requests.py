@@ -1,9 +1,10 @@
 """DHCP starvation."""
 
 from skyshrike.detectors.base import Account, Detector, Row
-from skyshrike.detectors.wording import counted, sent_by
+from skyshrike.detectors.wording import sent_by
 from skyshrike.incident import Severity
 from skyshrike.views.neighbours import leases
+from skyshrike.words import counted
 
 
 class DhcpRequests(Detector):

@@ -4,12 +4,13 @@ import polars as pl
 
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Detector, Row
-from skyshrike.detectors.wording import counted, flow_details, involving, service
+from skyshrike.detectors.wording import flow_details, involving, service
 from skyshrike.incident import Severity
 from skyshrike.views.flows.contacts import PROBE
 from skyshrike.views.hosts.scopes import FAILED_SHARE, SPAN_S, detection_scope
 from skyshrike.views.hosts.view import ARP
 from skyshrike.views.schema import Column, per
+from skyshrike.words import counted
 
 _HOSTS = pl.col("peers_window")
 

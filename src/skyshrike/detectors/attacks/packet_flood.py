@@ -4,14 +4,16 @@ import polars as pl
 
 from skyshrike.decode.records import ICMP, ICMPV6, TCP
 from skyshrike.detectors.base import Account, Detector, Row
-from skyshrike.detectors.wording import PROTOCOLS, counted, flow_details, involving
+from skyshrike.detectors.wording import PROTOCOLS, flow_details, involving
 from skyshrike.incident import Severity
 from skyshrike.views.flows.contacts import UNANSWERED
 from skyshrike.views.hosts.scopes import HAS_LEADER, both, detection_scope, rate
 from skyshrike.views.schema import Column, per
+from skyshrike.words import counted
 
 WINDOW_S = 4
 _PACKETS = both("event_packets")
+_FUTILITY = {TCP: "that completed no connection", ICMP: "all pings", ICMPV6: "all pings"}
 
 
 class PacketFlood(Detector):
@@ -61,7 +63,7 @@ class PacketFlood(Detector):
             severity=Severity.HIGH,
             summary=f"Flood: {per_s:,.0f} {protocol} packets/s from {senders}",
             reason=f"{counted(row['packets'], 'packet')} of about {row['packet_bytes']:.0f} bytes "
-            f"at {per_s:,.0f}/s that were pings or got no conversation going",
+            f"at {per_s:,.0f}/s, {_FUTILITY.get(row['protocol'], 'with no answer')}",
             filter=involving(row["target"], source),
             details={"packets_per_s": round(per_s), "sources": row["sources"], **flow_details(row)},
             size=row["packets"],

@@ -3,11 +3,12 @@
 import polars as pl
 
 from skyshrike.detectors.base import Account, Detector, Row
-from skyshrike.detectors.wording import counted, flow_details, involving
+from skyshrike.detectors.wording import flow_details, involving
 from skyshrike.incident import Severity
 from skyshrike.views.flows.contacts import PROBE
 from skyshrike.views.hosts.scopes import FAILED_SHARE, detection_scope
 from skyshrike.views.schema import Column
+from skyshrike.words import counted
 
 
 class PortProbes(Detector):

@@ -1,11 +1,12 @@
 """Slow denial of service: slow headers, slow bodies and slow reads."""
 
 from skyshrike.detectors.base import Account, Detector, Row
-from skyshrike.detectors.wording import counted, flow_details, involving, service, to_service
+from skyshrike.detectors.wording import flow_details, involving, service, to_service
 from skyshrike.incident import Severity
 from skyshrike.views.flows.contacts import STALLED
 from skyshrike.views.hosts.scopes import both, detection_scope
 from skyshrike.views.schema import Column
+from skyshrike.words import counted
 
 
 class StalledConnections(Detector):

@@ -1,0 +1,3 @@
+from skyshrike.cli import main
+
+main()

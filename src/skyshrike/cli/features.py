@@ -1,0 +1,35 @@
+"""skyshrike features"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skyshrike.cli.messages import progress, say
+from skyshrike.cli.options import STANDARD_OUTPUT, Inputs, Threads, limit_threads, output, protect
+
+
+def features(
+    inputs: Inputs,
+    view: Annotated[str, typer.Option(metavar="NAME", help="flows, hosts or links.")] = "flows",
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .parquet or .csv file, or - to print CSV.")
+    ] = STANDARD_OUTPUT,
+    threads: Threads = None,
+) -> None:
+    """Write a table of flows, hosts or links."""
+    limit_threads(threads)
+    from skyshrike.pipeline.features import Features
+    from skyshrike.sinks.closing import reading_line, warnings
+    from skyshrike.sinks.table_file import writer_for
+
+    write = writer_for(out)
+    parts = Features(inputs, view.lower(), threads)
+    protect(parts.run.input_names, out)
+    with output(out, "wb") as file, progress(parts.run.progress, file):
+        write(parts, file)
+
+    for warning in warnings(parts.summary):
+        say(f"warning: {warning}")
+    print(reading_line(parts.summary), file=sys.stderr)

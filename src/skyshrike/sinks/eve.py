@@ -1,0 +1,75 @@
+"""Incidents as Suricata's EVE alerts, with the whole incident under `skyshrike`."""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from communityid import CommunityID, FlowTuple
+
+from skyshrike.incident import Incident, Severity
+from skyshrike.sinks.json_lines import write_lines
+from skyshrike.words import is_mac
+
+PROTOCOLS = {1: "ICMP", 6: "TCP", 17: "UDP", 58: "IPv6-ICMP", 132: "SCTP"}
+WITH_PORTS = "TCP", "UDP", "SCTP"
+SEVERITIES = {
+    Severity.CRITICAL: 1,
+    Severity.HIGH: 1,
+    Severity.MEDIUM: 2,
+    Severity.LOW: 3,
+    Severity.INFO: 4,
+}
+LOCAL_SIGNATURES = range(1_000_000, 2_000_000)  # kept for a site's own rules
+
+
+def write_eve(incidents: Iterable[Incident], out: TextIO) -> None:
+    write_lines(map(eve_record, incidents), out)
+
+
+def eve_record(incident: Incident) -> dict[str, Any]:
+    signature = LOCAL_SIGNATURES[zlib.crc32(incident.kind.encode()) % len(LOCAL_SIGNATURES)]
+    flow = incident.details.get("flow")
+    return {
+        "timestamp": incident.start.strftime("%Y-%m-%dT%H:%M:%S.%f%z"),
+        "flow_id": int(incident.id, 16),
+        "event_type": "alert",
+        "host": incident.sensor,
+        **(_flow_fields(flow) if flow else _party_fields(incident)),
+        "alert": {
+            "action": "allowed",
+            "gid": 1,
+            "signature_id": signature,
+            "rev": 1,
+            "signature": f"skyshrike {incident.kind}",
+            "category": incident.kind,
+            "severity": SEVERITIES[incident.severity],
+            "metadata": {
+                "summary": [incident.summary],
+                "reasons": [evidence.reason for evidence in incident.evidence],
+            },
+        },
+        "skyshrike": incident.to_dict(),
+    }
+
+
+def _flow_fields(flow: dict[str, Any]) -> dict[str, Any]:
+    protocol = PROTOCOLS.get(flow["protocol"])
+    fields = {"src_ip": flow["source"], "dest_ip": flow["target"]}
+    ports: tuple[int, ...] = ()
+    if protocol in WITH_PORTS:
+        ports = fields["src_port"], fields["dest_port"] = flow["source_port"], flow["target_port"]
+    elif protocol:  # a flow of ICMP keeps its type where the port would be
+        ports = fields["icmp_type"], fields["icmp_code"] = flow["source_port"], 0
+    ends = FlowTuple(flow["protocol"], flow["source"], flow["target"], *ports)
+    name = protocol or f"{flow['protocol']:03}"
+    return fields | {"proto": name, "community_id": CommunityID().calc(ends)}
+
+
+def _party_fields(incident: Incident) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for end, address in (("src", incident.source), ("dest", incident.target)):
+        if address and is_mac(address):
+            fields.setdefault("ether", {})[f"{end}_mac"] = address
+        elif address:
+            fields[f"{end}_ip"] = address
+    return fields

@@ -1,0 +1,23 @@
+"""Incidents as CSV, safe to open in a spreadsheet."""
+
+import csv
+import json
+from collections.abc import Iterable
+from typing import TextIO
+
+from skyshrike.incident import Incident
+from skyshrike.sinks.plain import inert, printable
+
+
+def write_csv(incidents: Iterable[Incident], out: TextIO) -> None:
+    writer = csv.DictWriter(out, Incident.__struct_fields__, lineterminator="\n")
+    writer.writeheader()
+    for incident in incidents:
+        reasons = " | ".join(f"{one.detector}: {one.reason}" for one in incident.evidence)
+        row = incident.to_dict() | {"evidence": reasons, "details": json.dumps(incident.details)}
+        writer.writerow({name: _cell(value) for name, value in row.items()})
+        out.flush()
+
+
+def _cell(value: object) -> object:
+    return inert(printable(value)) if isinstance(value, str) else value
