@@ -26,6 +26,14 @@ def one_direction(packets: list[Packet], sender: Host) -> list[Packet]:
     return [packet for packet in packets if packet.source == sender]
 
 
+def lag(packets: list[Packet], sender: Host, by_s: float) -> list[Packet]:
+    """Hear one side late, as a capture at the far end of a path does."""
+    return merge(
+        packet._replace(time_s=packet.time_s + by_s) if packet.source == sender else packet
+        for packet in packets
+    )
+
+
 def jitter(packets: list[Packet], rng: Generator, mean_s: float = 0.002) -> list[Packet]:
     """Delay each packet at random."""
     return _release(packets, (packet.time_s + rng.exponential(mean_s) for packet in packets))

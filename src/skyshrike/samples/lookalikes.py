@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from numpy.random import Generator
 
@@ -21,6 +22,12 @@ from skyshrike.samples.timing import (
 from skyshrike.samples.video import Video, numbered, over_rtp, over_tcp, over_udp, rtp
 
 QUIC_HEADER, QUIC_BYTES = b"\x40" + bytes(range(8)), 1250  # short form, with a connection id
+
+
+class _Codec(NamedTuple):
+    per_s: float
+    bytes_per_s: int
+    spread: float
 
 
 def cloud_gaming(client: Host, seconds: float, rng: Generator) -> list[Packet]:
@@ -69,9 +76,9 @@ def tcp_camera(client: Host, seconds: float, rng: Generator) -> list[Packet]:
 def call(client: Host, seconds: float, rng: Generator, cameras: int = 0) -> list[Packet]:
     """Sound both ways. With one camera, it is the far side's."""
     up = dial(client, _near_or_far(client, rng), 16_384, rng)
-    packets = []
+    packets, codec = [], _codec(rng)
     for side, route in enumerate([up.back, up]):
-        packets += _audio(route, seconds, rng, pauses=rng.random() < 0.3)
+        packets += _audio(route, seconds, rng, codec, pauses=rng.random() < 0.3)
         packets += _reports(route, pick([1, 10, 20], rng) if cameras else 0.2, seconds, rng)
         if side < cameras:
             video = replace(Video.draw(rng, (0.3, 3), (15, 24, 30)), key_every=300)
@@ -172,13 +179,19 @@ def _secure(
     return connection.request(tls(512, rng)).reply(tls(4000, rng))
 
 
-def _audio(route: Route, seconds: float, rng: Generator, pauses: bool = False) -> list[Packet]:
-    """A codec of fixed (G.711, G.729) or varying (Opus) size."""
+def _codec(rng: Generator) -> _Codec:
+    """One of fixed (G.711, G.729) or varying (Opus) size."""
     per_s = pick([100, 50, 50, 50, 1 / 0.03, 1 / 0.06], rng)
+    return _Codec(per_s, *pick([(8000, 0.0), (1000, 0.0), (4000, 0.3), (2500, 0.3)], rng))
+
+
+def _audio(
+    route: Route, seconds: float, rng: Generator, codec: _Codec | None = None, pauses: bool = False
+) -> list[Packet]:
+    per_s, bytes_per_s, spread = codec or _codec(rng)
     times_s = ticks(per_s, seconds, rng, jitter=log_uniform(0.005, 0.2, rng))
     if pauses:
         times_s = in_spells(times_s, 1.5, rng)
-    bytes_per_s, spread = pick([(8000, 0.0), (1000, 0.0), (4000, 0.3), (2500, 0.3)], rng)
     return route.datagrams(rtp(noise(times_s, round(bytes_per_s / per_s), rng, spread), rng))
 
 

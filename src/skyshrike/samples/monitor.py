@@ -17,6 +17,7 @@ LINK_RADIOTAP = 127
 # Fields present: flags (no FCS), rate (54 Mbit/s), channel (6, OFDM) and signal (-55 dBm).
 RADIOTAP = struct.pack("<BxHIBBHHb", 0, 15, 0b101110, 0, 108, 2437, 0x00C0, -55)
 QOS_DATA, TO_DS, FROM_DS, RETRY, PROTECTED = 0x88, 0x01, 0x02, 0x08, 0x40
+DIRECT, AD_HOC_BSSID = 0x00, bytes.fromhex("020000000000")
 AMSDU_PRESENT, EXTENDED_IV = 0x80, 0x20
 SNAP_PREFIX_BYTES, MIC_BYTES, SUBFRAME_HEADER_BYTES, LONGEST_AMSDU_BYTES = 6, 8, 14, 3839
 RELAY_S, RETRY_S, AGGREGATE_WITHIN_S = 0.0003, 0.0002, 0.001
@@ -45,7 +46,7 @@ class _Frame:
 def write_monitor_pcap(
     path: Path,
     packets: Iterable[Packet],
-    access_point: Host,
+    access_point: Host | None,
     rng: Generator,
     *,
     retry_share: float = 0.0,
@@ -53,10 +54,11 @@ def write_monitor_pcap(
 ) -> None:
     """Write protected QoS data frames under radiotap.
 
-    A packet between two stations is heard twice, to and from the access point. With
-    `aggregate`, packets that follow each other closely share a frame (A-MSDU).
+    A packet between two stations is heard twice, to and from the access point; without
+    one it goes straight there. With `aggregate`, packets that follow each other closely
+    share a frame (A-MSDU).
     """
-    frames = _hops(merge(packets), access_point.mac_bytes)
+    frames = _hops(merge(packets), access_point and access_point.mac_bytes)
     if aggregate:
         frames = _aggregated(frames)
     heard = sorted(_transmissions(frames, retry_share, rng), key=itemgetter(0))
@@ -67,11 +69,14 @@ def _subframes_bytes(msdu_bytes: list[int]) -> int:
     return sum((SUBFRAME_HEADER_BYTES + size + 3) // 4 * 4 for size in msdu_bytes)
 
 
-def _hops(packets: list[Packet], bssid: bytes) -> list[_Frame]:
+def _hops(packets: list[Packet], bssid: bytes | None) -> list[_Frame]:
     frames = []
     for packet in packets:
         time_s, source, target = packet.time_s, packet.source.mac_bytes, packet.target.mac_bytes
         size = SNAP_PREFIX_BYTES + len(typed_bytes(packet))
+        if bssid is None:
+            frames.append(_Frame(time_s, DIRECT, (target, source, AD_HOC_BSSID), [size]))
+            continue
         if source != bssid:
             frames.append(_Frame(time_s, TO_DS, (bssid, source, target), [size]))
             time_s += RELAY_S

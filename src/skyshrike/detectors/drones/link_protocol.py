@@ -1,14 +1,35 @@
-"""Drone links."""
+"""Links that speak a drone's protocol."""
 
-from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Row
-from skyshrike.detectors.drones.link import LinkDetector
+from skyshrike.detectors.drones.link import LinkDetector, link_account, link_summary
 from skyshrike.incident import Severity
+from skyshrike.words import counted
+
+ENOUGH_PACKETS = 3  # in an event; one or two may pass a toy's 8-bit checksum by chance
+FULL_LINK = 1e6  # outweighs any count of packets
 
 
 class LinkProtocol(LinkDetector):
+    """Packets have the framing and checksum of MAVLink, DJI DUML, Tello, Parrot or a toy.
+
+    Misses encrypted links, and cannot tell a simulator or a MAVLink rover from an aircraft.
+    """
+
     name = "link-protocol"
-    needs = (Kind.IP, Kind.PROTECTED)
 
     def describe(self, row: Row) -> Account:
-        return self.account(row, Severity.MEDIUM, "Drone link", "protocol")
+        reports, commands = row["protocol_reports"], row["protocol_commands"]
+        is_heard = reports > 0 or row["answers"] > 0
+        if reports:
+            senders = f"{reports:,} from the drone and {commands:,} from a controller"
+        else:
+            answer = "the drone answers" if is_heard else "the drone itself was not heard"
+            senders = f"all from the controller; {answer}"
+        return link_account(
+            row,
+            Severity.HIGH if is_heard else Severity.MEDIUM,
+            link_summary(row, row["protocol"]),
+            f"{counted(reports + commands, 'packet')} with {row['protocol']} framing, {senders}",
+            size=row["packets_down"] + row["packets_up"] + FULL_LINK * (commands > 0),
+            support=row["protocol_packets"] / ENOUGH_PACKETS,
+        )

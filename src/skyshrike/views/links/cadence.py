@@ -7,42 +7,40 @@ hops away, so a gap may be a whole number of beats, and gaps across a silence ar
 
 import numpy as np
 
-from skyshrike.decode.drones.sticks import count_bits
+from skyshrike.decode.records import TCP, UDP
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import clear, copy
 from skyshrike.kernels.statistics import select
+from skyshrike.views.links.frames import BURST_GAP, coupling, is_video
 from skyshrike.views.links.state import (
+    ACK_SIZED,
     AFTER_SILENCE,
     HALF,
+    LONG_AGO,
     MAX_CONTROL_BYTES,
-    MIN_VIDEO_BYTES,
+    MICROS_PER_S,
+    OVER_TCP,
     SMALL,
     STICKS,
     Scratch,
 )
 
-MICROS_PER_S = 1e6
 SHORTEST_PERIOD = 7_000  # times here are in microseconds
 LONGEST_PERIOD = 135_000
 SAME_BEAT = 3_000  # closer packets are one beat: a relayed copy, or a message in two parts
 PROMPT = 3_000  # a packet this soon after another may be its effect
-BURST_GAP = 4_000
 
 MIN_GAPS = 4
 MAX_MISSED = 7
 ON_BEAT = 0.2  # of a period, either way
 SIZE_CLASSES = 3
+WHOLE_STREAM = 0.7  # of a clock's beats
 ANY = -1
 
 
 @inline
 def _is_small(sample: Record, half: int) -> bool:
     return sample.marks & (HALF | SMALL) == half | SMALL
-
-
-@inline
-def _is_video(sample: Record, half: int) -> bool:
-    return sample.marks & HALF == half and sample.size >= MIN_VIDEO_BYTES
 
 
 @inline
@@ -78,6 +76,15 @@ def _fit(gaps: np.ndarray, guess: float) -> tuple[float, float]:
     return period, score if SHORTEST_PERIOD <= period <= LONGEST_PERIOD else -np.inf
 
 
+@step
+def spread(gaps: np.ndarray, spare: np.ndarray) -> float:
+    """The median deviation, as a share of the median. Gaps at random give 0.69."""
+    middle = select(gaps, len(gaps) // 2)
+    for i in range(len(gaps)):
+        spare[i] = abs(gaps[i] - middle)
+    return select(spare[: len(gaps)], len(gaps) // 2) / middle
+
+
 @inline
 def _beyond_chance(share: float, chance: float) -> float:
     return max(share - chance, 0.0) / max(1 - chance, 0.3)
@@ -85,14 +92,20 @@ def _beyond_chance(share: float, chance: float) -> float:
 
 @step
 def _measure(
-    samples: np.ndarray, half: int, size: int, other_than: int, port: int, scratch: Scratch
+    samples: np.ndarray,
+    half: int,
+    frames: np.ndarray,
+    size: int,
+    other_than: int,
+    port: int,
+    scratch: Scratch,
 ) -> None:
     """Describe one class of packets in `scratch.trial`."""
     beat = scratch.trial
     clear(beat)
-    count = packets = follow = answered = sticks = changed = sketch = 0
+    count = packets = follow = answered = unprompted = ack_sized = 0
     heard = covered = bursts = 0
-    last = last_beat = last_video = -(1 << 40)
+    last = last_beat = last_video = LONG_AGO
     same_stretch = awaits_answer = False
     for i in range(len(samples)):
         sample = samples[i]
@@ -101,7 +114,7 @@ def _measure(
             same_stretch = False
         elif i:
             heard += now - samples[i - 1].micros
-        if _is_video(sample, 1 - half):
+        if is_video(sample, 1 - half):
             if now - last_video > BURST_GAP:
                 bursts += 1
                 answered += awaits_answer and now - last_beat <= 2 * PROMPT
@@ -115,21 +128,24 @@ def _measure(
 
         packets += 1
         follow += now - last_video <= PROMPT
+        ack_sized += sample.marks & ACK_SIZED != 0
         beat.bytes += sample.size
         if now - last > SAME_BEAT:
             if same_stretch:
                 scratch.gaps[count] = now - last_beat
                 count += 1
+                unprompted += last_video < last_beat
+            scratch.beats[beat.beats] = now
             beat.beats += 1
             last_beat, same_stretch, awaits_answer = now, True, True
-            if sample.marks & STICKS:
-                changed += count_bits(sketch ^ sample.sketch) if sticks else 0
-                sticks, sketch = sticks + 1, widen(sample.sketch)
+            if not sample.marks & STICKS:
+                beat.ports, beat.transport = sample.detail, TCP if sample.marks & OVER_TCP else UDP
         last = now
     if count < MIN_GAPS:
         return
 
     gaps = scratch.gaps[:count]
+    beat.spread = spread(gaps, scratch.values)
     period, score = _fit(gaps, select(gaps, count // 2))
     shorter, shorter_score = _fit(gaps, select(gaps, count // 4))  # if half were lost
     if shorter_score > score:
@@ -144,8 +160,7 @@ def _measure(
     beat.period_s = period / MICROS_PER_S
     beat.bytes /= packets
     beat.coverage = min(count * period / heard, 1.0)
-    beat.sticks = sticks / beat.beats
-    beat.change = 2 * changed / max(sticks - 1, 1)  # a changed byte flips its bit half the time
+    beat.unprompted, beat.ack_sized = unprompted / count, ack_sized / packets
     beat.locked = min(
         max(
             _beyond_chance(follow / packets, covered / heard),
@@ -153,11 +168,15 @@ def _measure(
         ),
         1.0,
     )
-    beat.score = (score + 0.6 * count) * (1.01 - beat.locked) * max(score / count, 0.05)
+    beat.coupled = coupling(scratch.beats[: beat.beats], frames, beat.period_s)
+    independence = (1.01 - max(beat.locked, beat.coupled)) * (1 - 0.7 * beat.ack_sized)
+    beat.score = (score + 0.6 * count) * max(score / count, 0.05) * independence
 
 
 @step
-def find_beat(samples: np.ndarray, half: int, scratch: Scratch, best: Record) -> None:
+def find_beat(
+    samples: np.ndarray, half: int, frames: np.ndarray, scratch: Scratch, best: Record
+) -> None:
     """Describe the steadiest class in `best`, which must be clear. It stays so if there is none."""
     sizes, ports = scratch.counts[: MAX_CONTROL_BYTES + 1], scratch.counts[MAX_CONTROL_BYTES + 1 :]
     for value in range(len(scratch.counts)):
@@ -172,34 +191,19 @@ def find_beat(samples: np.ndarray, half: int, scratch: Scratch, best: Record) ->
     commonest = in_common_sizes = 0
     for attempt in range(SIZE_CLASSES + 2):
         size = other_than = port = ANY
-        fixed = 1.0
         if attempt < SIZE_CLASSES:
             size, count = _take_commonest(sizes)
             commonest = commonest if attempt else size
             in_common_sizes += count
         elif attempt == SIZE_CLASSES:
             port, count = _take_commonest(ports)
-            fixed = in_common_sizes / small
         else:
             other_than, count = commonest, small
-            fixed = in_common_sizes / small
         if count > MIN_GAPS:
-            _measure(samples, half, size, other_than, port, scratch)
+            _measure(samples, half, frames, size, other_than, port, scratch)
             if scratch.trial.score > best.score:
                 copy(best, scratch.trial)
-                best.fixed = fixed
-
-
-@step
-def frames_per_s(samples: np.ndarray, half: int) -> float:
-    """The rate of bursts of large packets, within the stretches heard."""
-    bursts = heard = 0
-    last_video = -(1 << 40)
-    for i in range(1, len(samples)):
-        now = widen(samples[i].micros)
-        if not samples[i].marks & AFTER_SILENCE:
-            heard += now - samples[i - 1].micros
-        if _is_video(samples[i], half):
-            bursts += now - last_video > 3 * BURST_GAP
-            last_video = now
-    return bursts * MICROS_PER_S / max(heard, 1)
+                # A size with many beats missing may be only one of a varied stream's.
+                best.fixed = size != ANY and best.coverage >= WHOLE_STREAM
+    if best.score and not best.fixed:
+        best.fixed = in_common_sizes / small

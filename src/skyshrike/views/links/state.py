@@ -9,8 +9,13 @@ from skyshrike.kernels.jit import Record
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.slots import Slots
 
+MICROS_PER_S = 1e6
+LONG_AGO = -(1 << 40)
+
 MAX_CONTROL_BYTES = 300
 MIN_VIDEO_BYTES = 400
+MIN_SMALL = 8  # packets in a window, below which there is no stream of control
+MIN_VIDEO_PACKETS = 16
 SILENCE_NS = NS_PER_S // 4  # ends a stretch: the link paused, or the adapter hopped away
 
 LINK = record_type(
@@ -21,11 +26,17 @@ LINK = record_type(
     newest_sample="i8",
     samples="u4",
     stretches="u4",
-    framed="u4",  # packets in a drone's protocol
+    reports="u4",  # packets in a drone's protocol, from a drone
+    commands="u4",  # and from a controller
     drone_votes="i4",  # what they say: above zero, half 1 is the drone's
+    input="u4",
+    source_port="u2",  # of the latest such packet, or else of the latest with sticks
+    target_port="u2",
+    transport="u1",
     content="u1",
     first_half="u1",
-    input="u4",
+    source_ttl="u1",
+    target_ttl="u1",
     wall_offset="i8",
     source_high="i8",
     source_low="i8",
@@ -40,25 +51,34 @@ DIRECTION = record_type(
 )
 
 # Packets of all a shard's links go round one ring. Each points back to its link's previous one.
-SAMPLE = record_type(micros="i4", back="u4", sketch="u4", size="u2", port="u1", marks="u1")
+# `detail` is a sketch of the payload where that has sticks, and otherwise the two ports.
+SAMPLE = record_type(micros="i4", back="u4", detail="u4", size="u2", port="u1", marks="u1")
 HALF = 1  # marks
 SMALL = 2
 STICKS = 4
 AFTER_SILENCE = 8
+OVER_TCP = 16
+ACK_SIZED = 32
 
 BEAT = record_type(
     score="f8",
     beats="i8",
     period_s="f8",
     jitter="f8",
+    spread="f8",
     on_beat="f8",
     bytes="f8",
     fixed="f8",
     coverage="f8",
     locked="f8",
-    sticks="f8",
-    change="f8",
+    coupled="f8",
+    unprompted="f8",
+    ack_sized="f8",
+    ports="i8",
+    transport="i8",
 )
+
+STICK_STREAM = record_type(per_s="f8", spread="f8", changes="f8")
 
 SUMMARY = record_type(
     mean="f8",
@@ -79,11 +99,15 @@ WINDOW = record_type(
     up=DIRECTION,
     control=BEAT,
     answer=BEAT,
+    stick=STICK_STREAM,
     iat=SUMMARY,
     size=SUMMARY,
     video_frames_per_s="f8",
     tick="i8",
     remote="?",
+    to_group="?",
+    source_routed="?",
+    target_routed="?",
 )
 
 RING = record_type(written="i8", overwritten="i8", screens="?")
@@ -103,6 +127,8 @@ class Scratch(NamedTuple):
     samples: np.ndarray
     gaps: np.ndarray
     values: np.ndarray
+    beats: np.ndarray
+    frames: np.ndarray
     counts: np.ndarray
     trial: Record
 

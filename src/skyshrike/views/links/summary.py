@@ -6,7 +6,7 @@ import numpy as np
 
 from skyshrike.kernels.jit import Record, step
 from skyshrike.kernels.statistics import median
-from skyshrike.views.links.cadence import MICROS_PER_S
+from skyshrike.views.links.state import MICROS_PER_S
 
 PACKETS = 100
 MAD_TO_STD = 1.4826

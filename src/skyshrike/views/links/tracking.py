@@ -3,7 +3,6 @@
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.decode.addresses import is_public, network
 from skyshrike.decode.records import TCP, UDP, Content, Fragment, Kind
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, step, widen
@@ -11,25 +10,30 @@ from skyshrike.kernels.memory import clear, copy
 from skyshrike.kernels.slots import MISSING, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
 from skyshrike.views.ends import set_ends, two_way_key
-from skyshrike.views.links.cadence import find_beat, frames_per_s
+from skyshrike.views.links.cadence import find_beat
+from skyshrike.views.links.frames import find_frames, frames_per_s
+from skyshrike.views.links.parties import describe_parties, drone_half
 from skyshrike.views.links.state import (
+    ACK_SIZED,
     AFTER_SILENCE,
     MAX_CONTROL_BYTES,
+    MIN_SMALL,
     MIN_VIDEO_BYTES,
+    MIN_VIDEO_PACKETS,
+    OVER_TCP,
     SILENCE_NS,
     SMALL,
     STICKS,
     LinkOutput,
     LinkTable,
 )
+from skyshrike.views.links.sticks import measure_sticks
 from skyshrike.views.links.summary import summarise_window
 
 WINDOW_HEARD_NS = 3 * NS_PER_S
 WINDOW_TICKS = 20
 
 # A scan measures only the windows that reach these floors, far below any drone link.
-MIN_SMALL = 8
-MIN_VIDEO_PACKETS = 16
 MIN_PACKETS_PER_STRETCH = 3
 MIN_HEARD_NS = NS_PER_S // 4
 
@@ -49,7 +53,7 @@ def _start(table: LinkTable, slot: int, packet: Record, half: int) -> None:
     link = table.heads[slot]
     set_ends(link, packet, False)
     link.source_mac, link.target_mac = packet.source_mac, packet.target_mac
-    link.first_half, link.input = half, packet.input
+    link.first_half, link.input, link.source_ttl = half, packet.input, packet.ttl
     link.first = link.last = packet.clock
     link.wall_offset = packet.time - packet.clock
     schedule(table.slots, slot, packet.tick + WINDOW_TICKS)
@@ -69,10 +73,34 @@ def _may_be_control(packet: Record) -> bool:
 
 
 @inline
+def _is_ack_sized(packet: Record) -> bool:
+    """Bare TCP acknowledgements: plain, with timestamps, with a SACK block too, and over IPv6."""
+    size = packet.ip_bytes
+    return (packet.kind == Kind.PROTECTED) & (
+        (size == 40) | (size == 52) | (size == 64) | (size == 72)
+    )
+
+
+@inline
+def _note_content(link: Record, packet: Record, half: int) -> None:
+    if packet.content != Content.STICKS:
+        link.reports += packet.from_drone
+        link.commands += not packet.from_drone
+        link.drone_votes += 1 if packet.from_drone == half else -1
+    elif link.reports or link.commands:
+        return
+    ports = packet.source_port, packet.target_port
+    link.source_port, link.target_port = ports if half == link.first_half else ports[::-1]
+    link.content, link.transport = packet.content, packet.protocol
+
+
+@inline
 def _count(table: LinkTable, slot: int, packet: Record, half: int) -> None:
     link, direction = table.heads[slot], table.halves[2 * slot + half]
     gap = max(packet.clock - link.last, 0)
     link.last += gap
+    if direction.packets == 0 and half != link.first_half:  # cooked frames name only their sender
+        link.target_mac, link.target_ttl = packet.source_mac, packet.ttl
     if packet.kind == Kind.STATION:
         direction.packets += 1
         return
@@ -88,39 +116,28 @@ def _count(table: LinkTable, slot: int, packet: Record, half: int) -> None:
     direction.video_bytes += size * is_video
     direction.small += is_small
     direction.sticks += has_sticks
-    if packet.content >= Content.MAVLINK:
-        link.framed += 1
-        link.content = packet.content
-        link.drone_votes += 1 if packet.from_drone == half else -1
+    if packet.content >= Content.STICKS:
+        _note_content(link, packet, half)
 
     position = table.ring.written
     table.ring.written += 1
     sample = table.samples[position & len(table.samples) - 1]
     sample.micros = (link.last - link.first) // 1000
     sample.back = min(position - link.newest_sample, len(table.samples))
-    sample.sketch = packet.detail
+    ports = packet.source_port << 16 | packet.target_port
+    sample.detail = packet.detail if has_sticks else ports
     sample.size = min(size, 0xFFFF)
-    sample.port = mix(packet.source_port << 16 | packet.target_port, packet.protocol) >> 8
-    sample.marks = half | SMALL * is_small | STICKS * has_sticks | AFTER_SILENCE * after_silence
+    sample.port = mix(ports, packet.protocol) >> 8
+    sample.marks = (
+        half
+        | SMALL * is_small
+        | STICKS * has_sticks
+        | AFTER_SILENCE * after_silence
+        | OVER_TCP * (packet.protocol == TCP)
+        | ACK_SIZED * _is_ack_sized(packet)
+    )
     link.newest_sample = position
     link.samples += 1
-
-
-@inline
-def _drone_half(link: Record, zero: Record, one: Record) -> int:
-    """The drone says so, or gets the sticks, or sends the video, or is sent to."""
-    if link.drone_votes:
-        return int(link.drone_votes > 0)
-    if (
-        max(zero.sticks, one.sticks) >= MIN_SMALL
-        and zero.video_packets + one.video_packets < MIN_VIDEO_PACKETS
-    ):
-        return int(zero.sticks > one.sticks)
-    if zero.video_bytes != one.video_bytes:
-        return int(one.video_bytes > zero.video_bytes)
-    if zero.small != one.small:
-        return int(zero.small > one.small)
-    return int(link.first_half)
 
 
 @inline
@@ -155,13 +172,13 @@ def _review(_table: LinkTable, _slot: int, _tick: int, _output: LinkOutput) -> i
 @step
 def _end(table: LinkTable, slot: int, tick: int, output: LinkOutput) -> None:
     link, screens = table.heads[slot], table.ring.screens
-    half = _drone_half(link, table.halves[2 * slot], table.halves[2 * slot + 1])
+    half = drone_half(link, table.halves[2 * slot], table.halves[2 * slot + 1])
     down, up = table.halves[2 * slot + half], table.halves[2 * slot + 1 - half]
     has_cadence = _may_have_cadence(link, down, up)
     has_maker = (
         table.makers[link.source_mac >> 24 & 0xFFFF] | table.makers[link.target_mac >> 24 & 0xFFFF]
     )
-    if screens and not (has_cadence or link.framed or has_maker):
+    if screens and not (has_cadence or link.reports or link.commands or has_maker):
         return
 
     window = output.windows[output.written.rows]
@@ -170,23 +187,20 @@ def _end(table: LinkTable, slot: int, tick: int, output: LinkOutput) -> None:
     copy(window.link, link)
     copy(window.down, down)
     copy(window.up, up)
-    if half != link.first_half:
-        set_ends(window.link, link, True)
-        window.link.source_mac, window.link.target_mac = link.target_mac, link.source_mac
     window.tick = tick
-    window.remote = network(link.source_high, link.source_low) != network(
-        link.target_high, link.target_low
-    ) and (
-        is_public(link.source_high, link.source_low) or is_public(link.target_high, link.target_low)
-    )
+    describe_parties(link, half != link.first_half, window)
 
-    samples = output.scratch.samples[_gather(table, link, output.scratch.samples) :]
-    find_beat(samples, 1 - half, output.scratch, window.control)
+    scratch = output.scratch
+    samples = scratch.samples[_gather(table, link, scratch.samples) :]
+    frames = scratch.frames[: find_frames(samples, half, scratch.frames)]
+    window.video_frames_per_s = frames_per_s(frames, scratch.gaps)
+    find_beat(samples, 1 - half, frames, scratch, window.control)
     if window.control.score:
-        find_beat(samples, half, output.scratch, window.answer)
-    window.video_frames_per_s = frames_per_s(samples, half)
+        find_beat(samples, half, frames[:0], scratch, window.answer)
+    if up.sticks:
+        measure_sticks(samples, 1 - half, scratch, window.stick)
     if not screens:
-        summarise_window(samples, output.scratch.values, window)
+        summarise_window(samples, scratch.values, window)
 
 
 track_links = tracker(_key_of, _begins, _start, _count, _review, _end)

@@ -44,6 +44,8 @@ def _new_output(rows: int) -> state.LinkOutput:
         samples=new_table(MEASURED_SAMPLES, state.SAMPLE),
         gaps=np.empty(MEASURED_SAMPLES),
         values=np.empty(MEASURED_SAMPLES),
+        beats=np.empty(MEASURED_SAMPLES),
+        frames=np.empty(MEASURED_SAMPLES),
         counts=np.empty(state.MAX_CONTROL_BYTES + 1 + PORT_CLASSES, np.int64),
         trial=new_record(state.BEAT),
     )
@@ -53,7 +55,7 @@ def _new_output(rows: int) -> state.LinkOutput:
 def links_frame(windows: np.ndarray, columns: Iterable[Column] = COLUMNS) -> pl.DataFrame:
     link = windows["link"]
     raw: dict[str, np.ndarray | pl.Series] = {**fields(windows), **fields(link)}
-    for part in ("down", "up", "control", "answer", "iat", "size"):
+    for part in ("down", "up", "control", "answer", "stick", "iat", "size"):
         raw |= fields(windows[part], f"{part}_")
     raw |= {name: mac_text(link[name]) for name in ("source_mac", "target_mac")}
     return select(raw | end_text(link, "source", "target"), columns)
