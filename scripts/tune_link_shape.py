@@ -23,6 +23,7 @@ from skyshrike.methods.ebrb.training import tune
 from skyshrike.methods.model_file import save_model
 from skyshrike.samples import FAMILIES, LOOKALIKES, ROUTER, drone_link, host, write_monitor_pcap
 from skyshrike.samples.drones import UNKNOWN
+from skyshrike.samples.monitor import GCMP_MIC_BYTES, MIC_BYTES
 from skyshrike.samples.video import Video
 from skyshrike.views.links.columns import VERSION
 
@@ -76,12 +77,13 @@ def _real(data: Path, path: Path, rng: Generator) -> Iterator[pl.DataFrame]:
     for capture in labelled(data, "benign"):
         labels = False, capture.family, capture.repository
         yield _windows(capture.path, *labels)
-        for routed in (False, True):
+        # Under the second cipher, acknowledgements are not of the sizes that the view knows.
+        for routed, mic_bytes in ((False, MIC_BYTES), (True, GCMP_MIC_BYTES)):
             if packets := between_neutral_hosts(capture, routed):
-                write_monitor_pcap(path, packets, None, rng)
+                write_monitor_pcap(path, packets, None, rng, mic_bytes=mic_bytes)
                 yield _windows(path, *labels)
                 heard = impair(packets, packets[0].source, draw_seconds(rng)[1], rng)
-                write_monitor_pcap(path, heard, None, rng, aggregate=routed)
+                write_as_heard(path, heard, None, True, rng)
                 yield _windows(path, *labels)
 
     for capture in labelled(data, "drone"):

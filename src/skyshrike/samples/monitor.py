@@ -20,6 +20,7 @@ QOS_DATA, TO_DS, FROM_DS, RETRY, PROTECTED = 0x88, 0x01, 0x02, 0x08, 0x40
 DIRECT, AD_HOC_BSSID = 0x00, bytes.fromhex("020000000000")
 AMSDU_PRESENT, EXTENDED_IV = 0x80, 0x20
 SNAP_PREFIX_BYTES, MIC_BYTES, SUBFRAME_HEADER_BYTES, LONGEST_AMSDU_BYTES = 6, 8, 14, 3839
+TKIP_MIC_BYTES, GCMP_MIC_BYTES = 12, 16  # the former with its ICV
 RELAY_S, RETRY_S, AGGREGATE_WITHIN_S = 0.0003, 0.0002, 0.001
 
 
@@ -51,6 +52,7 @@ def write_monitor_pcap(
     *,
     retry_share: float = 0.0,
     aggregate: bool = False,
+    mic_bytes: int = MIC_BYTES,
 ) -> None:
     """Write protected QoS data frames under radiotap.
 
@@ -61,7 +63,7 @@ def write_monitor_pcap(
     frames = _hops(merge(packets), access_point and access_point.mac_bytes)
     if aggregate:
         frames = _aggregated(frames)
-    heard = sorted(_transmissions(frames, retry_share, rng), key=itemgetter(0))
+    heard = sorted(_transmissions(frames, retry_share, mic_bytes, rng), key=itemgetter(0))
     write_frames(path, LINK_RADIOTAP, heard)
 
 
@@ -98,7 +100,9 @@ def _aggregated(frames: list[_Frame]) -> list[_Frame]:
     return kept
 
 
-def _transmissions(frames: list[_Frame], retry_share: float, rng: Generator) -> Iterator[Message]:
+def _transmissions(
+    frames: list[_Frame], retry_share: float, mic_bytes: int, rng: Generator
+) -> Iterator[Message]:
     sent: Counter[tuple[bytes, ...]] = Counter()
     for frame in frames:
         receiver, transmitter, _ = frame.addresses
@@ -107,7 +111,7 @@ def _transmissions(frames: list[_Frame], retry_share: float, rng: Generator) -> 
         qos = AMSDU_PRESENT if len(frame.msdu_bytes) > 1 else 0
         header = bytes(2) + b"".join(frame.addresses) + struct.pack("<HH", number % 4096 << 4, qos)
         ccmp = struct.pack("<HxBI", number & 0xFFFF, EXTENDED_IV, number >> 16)
-        rest = header + ccmp + rng.bytes(frame.body_bytes + MIC_BYTES)
+        rest = header + ccmp + rng.bytes(frame.body_bytes + mic_bytes)
         flags = frame.direction | PROTECTED
         yield frame.time_s, RADIOTAP + bytes([QOS_DATA, flags]) + rest
         if receiver != EVERYONE.mac_bytes and rng.random() < retry_share:

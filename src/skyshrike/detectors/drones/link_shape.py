@@ -1,13 +1,9 @@
 """Drone links by size and timing alone."""
 
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
-
 from skyshrike.decode.records import Kind
-from skyshrike.detectors.base import Account, Finding, Row
+from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.drones.link import LinkDetector, bit_rate, link_account, link_summary
 from skyshrike.errors import InputError
 from skyshrike.incident import Severity
@@ -16,8 +12,10 @@ from skyshrike.methods.ebrb.rule_file import format_rules, read_rules
 from skyshrike.methods.model_file import load_model
 from skyshrike.views.links.columns import VERSION
 
-ENOUGH_BEATS = 12  # in an event
-FIRM_BELIEF = 0.7  # a window below this counts for half at most, so it must repeat
+ENOUGH_BEATS = (
+    15  # in an event, beyond chance; so a short or loose window counts only if it repeats
+)
+CHANCE_ON_BEAT, CHANCE_SPREAD = 0.4, 0.69  # what gaps at random give
 
 _HEADING = """\
 # Tuned rules. A group of one feature is an input; its weight is the exponent on its match.
@@ -59,23 +57,21 @@ class LinkShape(LinkDetector):
     def bundled_text(cls) -> str:
         return _HEADING + format_rules({cls.name: cls.bundled_rules()})
 
-    def findings(self, rows: pl.DataFrame) -> Iterator[Finding]:
-        for finding in super().findings(rows):
-            support = min(
-                finding.account.support, 1 if finding.evidence.belief >= FIRM_BELIEF else 0.5
-            )
-            yield finding._replace(account=replace(finding.account, support=support))
-
     def describe(self, row: Row) -> Account:
         per_s, frames_per_s = row["control_per_s"], row["video_frames_per_s"]
         period = f"every {1000 / per_s:.0f} ms" if per_s else "on no clock"
         frames = f" in {frames_per_s:.0f} frames/s" if frames_per_s else ""
+        beats = row["control_beats"] * max(
+            (row["control_on_beat"] - CHANCE_ON_BEAT) / (1 - CHANCE_ON_BEAT),
+            1 - row["control_spread"] / CHANCE_SPREAD,
+            0,
+        )
         return link_account(
             row,
             Severity.MEDIUM,
             link_summary(row, control_per_s=per_s),
             f"{row['control_bytes']:.0f}-byte packets {period} with {row['control_jitter']:.0%} "
             f"jitter; video returns at {bit_rate(row['video_kbit_per_s'])}{frames}",
-            size=row["control_beats"] * row["control_on_beat"],
-            support=row["control_beats"] / ENOUGH_BEATS,
+            size=beats,
+            support=beats / ENOUGH_BEATS,
         )

@@ -159,6 +159,7 @@ def _measure(
     beat.jitter = select(scratch.values[:count], count // 2)
     beat.period_s = period / MICROS_PER_S
     beat.bytes /= packets
+    beat.burst = packets / beat.beats
     beat.coverage = min(count * period / heard, 1.0)
     beat.unprompted, beat.ack_sized = unprompted / count, ack_sized / packets
     beat.locked = min(

@@ -132,6 +132,7 @@ MEASURES = (
     ),
     Column("control_on_beat", "", "Share of gaps within a fifth of a period of a whole beat"),
     Column("control_coverage", "", "Share of the clock's beats that were heard"),
+    Column("control_burst", "", "Its packets for each beat; a relay makes that 2"),
     Column("control_bytes", "B", "Mean size of its packets"),
     Column(
         "control_fixed",

@@ -74,6 +74,7 @@ BEAT = record_type(
     coupled="f8",
     unprompted="f8",
     ack_sized="f8",
+    burst="f8",
     ports="i8",
     transport="i8",
 )

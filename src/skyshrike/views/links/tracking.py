@@ -37,6 +37,10 @@ WINDOW_TICKS = 20
 MIN_PACKETS_PER_STRETCH = 3
 MIN_HEARD_NS = NS_PER_S // 4
 
+# Bare TCP acknowledgements: plain, with timestamps, with a SACK block too, over IPv6, and two or
+# three of the first two kinds in one aggregate.
+_ACK_SIZES = np.isin(np.arange(MAX_CONTROL_BYTES + 1), [40, 52, 64, 72, 118, 142, 182, 218])
+
 
 @inline
 def _key_of(table: LinkTable, packet: Record) -> int:
@@ -74,11 +78,7 @@ def _may_be_control(packet: Record) -> bool:
 
 @inline
 def _is_ack_sized(packet: Record) -> bool:
-    """Bare TCP acknowledgements: plain, with timestamps, with a SACK block too, and over IPv6."""
-    size = packet.ip_bytes
-    return (packet.kind == Kind.PROTECTED) & (
-        (size == 40) | (size == 52) | (size == 64) | (size == 72)
-    )
+    return packet.kind == Kind.PROTECTED and _ACK_SIZES[min(packet.ip_bytes, MAX_CONTROL_BYTES)]
 
 
 @inline
