@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from skyshrike.samples import write_demo
+
 
 def missing(reason):
     """Skip, except in CI, which provides everything and so must run everything."""
@@ -25,3 +27,10 @@ def shared_data():
 @pytest.fixture(scope="session")
 def tshark():
     return shutil.which("tshark") or missing("tshark is not installed")
+
+
+@pytest.fixture(scope="session")
+def demo_capture(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "demo.pcap"
+    write_demo(path)
+    return path

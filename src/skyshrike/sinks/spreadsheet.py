@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable
+from itertools import chain, islice
 from typing import TextIO
 
 from skyshrike.incident import Incident
@@ -11,8 +12,10 @@ from skyshrike.sinks.plain import inert, printable
 
 def write_csv(incidents: Iterable[Incident], out: TextIO) -> None:
     writer = csv.DictWriter(out, Incident.__struct_fields__, lineterminator="\n")
+    rest = iter(incidents)
+    first = list(islice(rest, 1))  # an unusable input must not print a header, as if all clear
     writer.writeheader()
-    for incident in incidents:
+    for incident in chain(first, rest):
         reasons = " | ".join(f"{one.detector}: {one.reason}" for one in incident.evidence)
         row = incident.to_dict() | {"evidence": reasons, "details": json.dumps(incident.details)}
         writer.writerow({name: _cell(value) for name, value in row.items()})

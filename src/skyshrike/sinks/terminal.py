@@ -28,7 +28,9 @@ def write_table(incidents: Iterable[Incident], out: TextIO) -> None:
     # The terminal wraps long lines itself, so that a filter can be copied whole.
     console = Console(file=out, soft_wrap=True)
     for incident in ordered:
-        console.print(Text("\n").join(_lines(incident, several_inputs)), end="\n\n")
+        with console.capture() as styled:  # on a closed pipe, Rich would exit as --fail-on does
+            console.print(*_lines(incident, several_inputs), sep="\n")
+        print(styled.get(), file=out)
 
 
 def _lines(incident: Incident, names_input: bool) -> Iterator[Text]:
