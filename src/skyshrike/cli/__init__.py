@@ -4,6 +4,7 @@ Commands import the library when they run, so that `--help` is quick.
 """
 
 import gc
+import io
 import os
 import sys
 from contextlib import suppress
@@ -48,6 +49,8 @@ def main() -> NoReturn:
     sys.setswitchinterval(0.0002)
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin at start-up
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     show_library_notices()
     status = _run()
     with suppress(OSError):

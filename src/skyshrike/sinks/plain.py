@@ -1,5 +1,10 @@
 """Keeping text from the air or a file as text."""
 
+import re
+
+# Control characters, line breaks, changes of writing direction, and undecodable bytes.
+_OBEYED = re.compile(r"[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 def printable(text: str) -> str:
     r"""`text` on one line, with nothing that a terminal would obey.
@@ -7,7 +12,7 @@ def printable(text: str) -> str:
     >>> printable("café\x1b[2J\n")
     'café\\x1b[2J\\n'
     """
-    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
+    return _OBEYED.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def inert(cell: str) -> str:
