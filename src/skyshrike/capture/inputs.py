@@ -1,7 +1,8 @@
 """From what the user named to the files behind it."""
 
 import os
-from collections.abc import Iterable
+import stat
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -21,21 +22,32 @@ def find_inputs(paths: PathLike | Iterable[PathLike]) -> list[Input]:
     """Each file once, with folders searched to any depth and their hidden files left out."""
     found: dict[str, Input] = {}
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        name, path = os.fspath(given), Path(given)
-        if name == STANDARD_INPUT:
-            found[name] = Input(name, None, named=True)
-        elif path.is_dir():
-            for file in _files_in(path):
-                entry = Input(str(file), file.stat().st_size, named=False)
-                found.setdefault(os.path.realpath(file), entry)
-        elif path.exists():
-            size = path.stat().st_size if path.is_file() else None
-            found[os.path.realpath(path)] = Input(name, size, named=True)
-        else:
-            raise InputError(f"{name}: no such file or folder; check the path")
+        name = os.fspath(given)
+        try:
+            for identity, entry in _inputs_at(name):
+                if entry.named or identity not in found:
+                    found[identity] = entry
+        except FileNotFoundError:
+            raise InputError(f"{name}: no such file or folder; check the path") from None
+        except OSError as error:
+            raise InputError(f"{name}: cannot be read: {error.strerror}") from None
     if not found:
         raise InputError("no input was given; name a capture, a folder, or - for a pipe")
     return list(found.values())
+
+
+def _inputs_at(name: str) -> Iterator[tuple[str, Input]]:
+    """Each with a name that is the same however the file was reached."""
+    if name == STANDARD_INPUT:
+        yield name, Input(name, None, named=True)
+        return
+    status = os.stat(name)  # noqa: PTH116, since Path takes "" for the current folder
+    if stat.S_ISDIR(status.st_mode):
+        for file in _files_in(Path(name)):
+            yield os.path.realpath(file), Input(str(file), file.stat().st_size, named=False)
+    else:
+        size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        yield os.path.realpath(name), Input(name, size, named=True)
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -1,6 +1,5 @@
 """One capture, recognised by its content and read a buffer at a time."""
 
-import io
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skyshrike.capture import pcap, pcapng
+from skyshrike.capture.compression import MAGIC_BYTES, unpacked
 from skyshrike.capture.frames import FRAME, DamageError, Stop
 from skyshrike.capture.inputs import STANDARD_INPUT
 from skyshrike.errors import InputError
@@ -17,9 +17,6 @@ from skyshrike.kernels.wire import Bytes
 
 BUFFER_BYTES = 1 << 20
 MAX_FRAMES = 8192  # in one piece, so that a piece stays in the processor's cache
-
-GZIP_MAGIC = b"\x1f\x8b"
-ZSTD_MAGICS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # pzstd opens with a skippable frame
 
 _DAMAGE = {
     Stop.BAD_LENGTH: "a record with an impossible length",
@@ -34,7 +31,6 @@ class Capture:
         self.interface_count = 0
         self.damage: str | None = None  # why reading ended early
         self._buffer = np.empty(buffer_bytes, np.uint8)
-        self._decompression_error: tuple[Any, ...] = ()
 
     def pieces(self) -> Generator[tuple[Bytes, np.ndarray]]:
         """Bytes, and the frames in them. Each piece is valid until the next is asked for."""
@@ -43,29 +39,17 @@ class Capture:
                 file: Any = sys.stdin.buffer
                 if self.name != STANDARD_INPUT:
                     file = opened.enter_context(Path(self.name).open("rb"))
-                for piece in self._walk(self._decompressed(file)):
+                for piece in self._walk(file):
                     self.position = file.tell() if file.seekable() else 0
                     yield piece
             except OSError as error:
                 raise InputError(f"{self.name}: cannot be read: {error.strerror}") from None
 
-    def _decompressed(self, file: io.BufferedReader) -> Any:
-        head = file.peek(4)[:4]  # a pipe may offer fewer bytes than this
-        if head and GZIP_MAGIC.startswith(head[:2]):
-            from isal import igzip, isal_zlib
-
-            self._decompression_error = (EOFError, igzip.BadGzipFile, isal_zlib.error)
-            return igzip.open(file)
-        if head and any(magic.startswith(head) for magic in ZSTD_MAGICS):
-            import zstandard
-
-            self._decompression_error = (zstandard.ZstdError,)
-            return zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        return file
-
-    def _walk(self, stream: Any) -> Iterator[tuple[Bytes, np.ndarray]]:
+    def _walk(self, file: Any) -> Iterator[tuple[Bytes, np.ndarray]]:
         frames = np.empty(MAX_FRAMES, FRAME)
-        data = self._refill(stream, self._buffer[:0])
+        head = file.read(MAGIC_BYTES)
+        stream = unpacked(head, file) or file
+        data = self._refill(stream, np.frombuffer(head if stream is file else b"", np.uint8))
         layout = self._recognise(data)
         passed = at = 0
         try:
@@ -98,8 +82,8 @@ class Capture:
                 if not (count := stream.readinto1(self._buffer[filled:].data)):
                     break
                 filled += count
-        except self._decompression_error as error:
-            self.damage = f"its compression is cut off or damaged ({error})"
+        except DamageError as error:
+            self.damage = str(error)
         return self._buffer[:filled]
 
     def _recognise(self, data: Bytes) -> pcap.Pcap | pcapng.Pcapng:
