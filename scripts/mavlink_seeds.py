@@ -6,7 +6,7 @@ from pathlib import Path
 from pymavlink.dialects.v20.all import mavlink_map
 
 TARGET = Path(__file__).parents[1] / "src/skyshrike/decode/drones/mavlink_seeds.py"
-TEMPLATE = '''"""Each MAVLink message's id and CRC_EXTRA seed. Written by scripts/mavlink_seeds.py."""
+TEMPLATE = '''"""MAVLink message ids and CRC_EXTRA seeds. Written by scripts/mavlink_seeds.py."""
 
 # fmt: off
 SEEDS = {{

@@ -15,7 +15,7 @@ from skyshrike.decode.payload import recognise
 from skyshrike.decode.ppp import PPPOE_BYTES, decode_ppp
 from skyshrike.decode.radio_headers import decode_ppi, decode_prism, decode_radiotap
 from skyshrike.decode.records import Kind, Layer, Next
-from skyshrike.decode.transport import decode_sctp, decode_tcp, decode_udp
+from skyshrike.decode.transport import decode_esp, decode_sctp, decode_tcp, decode_udp
 from skyshrike.decode.tunnels import decode_gre, decode_udp_tunnel
 from skyshrike.decode.wifi import decode_subframe, decode_wifi
 from skyshrike.kernels.jit import Record, inline, kernel, step, widen
@@ -144,6 +144,8 @@ def _decode_rarer(frame: Bytes, at: int, wire_end: int, layer: Layer, packet: Re
         return decode_icmp(frame, at, packet)
     if layer == Layer.SCTP:
         return decode_sctp(frame, at, packet)
+    if layer == Layer.ESP:
+        return decode_esp(frame, at, packet)
     if layer == Layer.MPLS:
         return decode_mpls(frame, at)
     if layer == Layer.PPPOE or layer == Layer.PPP:

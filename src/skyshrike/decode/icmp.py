@@ -34,6 +34,14 @@ def is_query(protocol: int, kind: int) -> bool:
     return protocol == ICMPV6 and kind == 128
 
 
+@inline
+def is_answer(protocol: int, kind: int) -> bool:
+    """Whether the message is the reply to such a query."""
+    if protocol == ICMP:
+        return kind == 0 or kind == 14 or kind == 18
+    return protocol == ICMPV6 and kind == 129
+
+
 @step
 def decode_icmp(frame: Bytes, at: int, packet: Record) -> Next:
     take_header(packet, HEADER_BYTES)

@@ -36,6 +36,7 @@ IPV6_IN_IP = 41
 ROUTING = 43
 FRAGMENT = 44
 GRE = 47
+ESP = 50
 AUTHENTICATION = 51
 NOTHING = 59
 DESTINATION_OPTIONS = 60
@@ -114,8 +115,8 @@ def take_header(packet: Record, header_bytes: int) -> None:
 
 @inline
 def _begin(packet: Record, length: int, header_bytes: int, on_wire: int) -> None:
-    packet.tunnelled = packet.kind == Kind.IP
     if packet.fragment == Fragment.FIRST:  # the tunnel's later fragments bring the rest
+        packet.split_tunnel = True
         length = max(min(length, on_wire), header_bytes)
     packet.kind = Kind.IP
     packet.ip_bytes = length
@@ -128,6 +129,7 @@ def _note_fragment(packet: Record, number: int, offset: int) -> None:
     source = mix(packet.source_high, packet.source_low)
     packet.datagram = mix(mix(mix(source, packet.target_high), packet.target_low), number)
     packet.fragment = Fragment.LATER if offset else Fragment.FIRST
+    packet.split_tunnel = False
     packet.identity ^= offset << 16
 
 
@@ -155,6 +157,8 @@ def _carried(packet: Record) -> Layer:
         return Layer.ICMP
     if protocol == SCTP:
         return Layer.SCTP
+    if protocol == ESP:
+        return Layer.ESP
     if protocol == GRE:
         return Layer.GRE
     return Layer.IP if protocol == IPV4_IN_IP or protocol == IPV6_IN_IP else Layer.DONE

@@ -36,7 +36,7 @@ PACKET = record_type(
     sequence="u4",
     fragment="u1",
     from_drone="?",  # what a drone protocol says of its sender
-    tunnelled="?",
+    split_tunnel="?",  # the fragment is a tunnel's, and holds the start of this packet
     radio="u1",
 )
 
@@ -121,6 +121,7 @@ class Layer(IntEnum):
     UDP = auto()
     ICMP = auto()
     SCTP = auto()
+    ESP = auto()
     GRE = auto()
     VXLAN = auto()
     GENEVE = auto()

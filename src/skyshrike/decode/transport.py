@@ -1,4 +1,4 @@
-"""The transports that have ports: TCP (RFC 9293), UDP (RFC 768) and SCTP (RFC 9260)."""
+"""Transports: TCP (RFC 9293), UDP (RFC 768), SCTP (RFC 9260) and ESP (RFC 4303)."""
 
 from skyshrike.decode.ip import take_header
 from skyshrike.decode.records import Layer, Next
@@ -16,7 +16,9 @@ TCP_BYTES = 20
 
 UDP_CHECKSUM_AT = 6
 UDP_BYTES = 8
+SCTP_CHECKSUM_AT = 8
 SCTP_BYTES = 12
+ESP_SEQUENCE_AT = 4
 
 
 @inline
@@ -55,4 +57,18 @@ def decode_udp(frame: Bytes, at: int, packet: Record) -> Next:
 def decode_sctp(frame: Bytes, at: int, packet: Record) -> Next:
     _read_ports(frame, at, packet)
     take_header(packet, SCTP_BYTES)
+    _read_sequence(frame, at + SCTP_CHECKSUM_AT, packet)
     return Layer.DONE, at
+
+
+@inline
+def decode_esp(frame: Bytes, at: int, packet: Record) -> Next:
+    _read_sequence(frame, at + ESP_SEQUENCE_AT, packet)
+    return Layer.DONE, at
+
+
+@inline
+def _read_sequence(frame: Bytes, at: int, packet: Record) -> None:
+    """Keep a word that tells one packet from the next, which IPv6's own header does not."""
+    if at + 4 <= len(frame):
+        packet.sequence = read_u32_be(frame, at)

@@ -4,7 +4,7 @@ GTP-U (3GPP TS 29.281). What only looks like one by its port is an ordinary payl
 from skyshrike.decode.ethernet import layer_of
 from skyshrike.decode.records import Layer, Next
 from skyshrike.kernels.jit import inline, step
-from skyshrike.kernels.wire import Bytes, read_u8, read_u16_be, read_u32_be
+from skyshrike.kernels.wire import Bytes, read_u8, read_u16_be
 
 GRE_CHECKSUM = 0x8000
 GRE_KEY = 0x2000
@@ -15,7 +15,9 @@ ERSPAN_2 = 0x88BE
 ERSPAN_3 = 0x22EB
 
 HEADER_BYTES = 8  # of VXLAN, Geneve and GTP-U alike
-VXLAN_FLAGS = 0x08000000
+RESERVED_AT = 7  # zero in VXLAN and Geneve
+VXLAN_FLAGS = 0x08
+VXLAN_HAS_POLICY = 0x80
 GTP_VERSION_1 = 0x30
 GTP_DATA = 0xFF
 GTP_HAS_OPTIONS = 0x07
@@ -51,10 +53,10 @@ def decode_udp_tunnel(frame: Bytes, at: int, tunnel: Layer) -> Next:
     inner = at + HEADER_BYTES
     if inner > len(frame):
         return Layer.PAYLOAD, at
-    flags = read_u8(frame, at)
-    if tunnel == Layer.VXLAN and read_u32_be(frame, at) & VXLAN_FLAGS:
+    flags, ends_in_zero = read_u8(frame, at), read_u8(frame, at + RESERVED_AT) == 0
+    if tunnel == Layer.VXLAN and flags & ~VXLAN_HAS_POLICY == VXLAN_FLAGS and ends_in_zero:
         return Layer.ETHERNET, inner
-    if tunnel == Layer.GENEVE and flags >> 6 == 0:
+    if tunnel == Layer.GENEVE and flags >> 6 == 0 and ends_in_zero:
         return layer_of(read_u16_be(frame, at + 2)), inner + 4 * flags
     if tunnel == Layer.GTP and flags & 0xF0 == GTP_VERSION_1 and read_u8(frame, at + 1) == GTP_DATA:
         inner += 4 if flags & GTP_HAS_OPTIONS else 0

@@ -42,36 +42,37 @@ class Batcher:
         self._clock = new_record(CLOCK)
         self._heard = copies.new_heard()
         self._datagrams = new_datagrams()
-        size = max(batch_packets, LOOK_AHEAD + 1)
-        self._buffers = [new_table(size, PACKET) for _ in range(BATCHES_IN_FLIGHT)]
-        self._hands = [np.empty((HANDS, size), np.int32) for _ in range(BATCHES_IN_FLIGHT)]
+        self._batch_packets = batch_packets
+        ring = range(BATCHES_IN_FLIGHT)
+        self._buffers = [new_table(batch_packets + LOOK_AHEAD, PACKET) for _ in ring]
+        self._hands = [np.empty((HANDS, batch_packets), np.int32) for _ in ring]
 
     def add(self, run: np.ndarray, several_adapters: bool) -> Iterator[Batch]:
         while len(run):
             buffer = self._buffers[0]
-            run = run[
-                _settle(run, buffer, self.counts, self._clock, self._heard, several_adapters) :
-            ]
+            taken = _settle(run, buffer, self.counts, self._clock, self._heard, several_adapters)
+            run = run[taken:]
             if self.counts["filled"] == len(buffer):
-                yield self._cut(more_follow=True)
+                yield self._cut()
 
     def finish(self) -> Iterator[Batch]:
-        if self.counts["filled"]:
-            yield self._cut(more_follow=False)
+        while self.counts["filled"]:
+            yield self._cut()
         tick = int(self._clock["now"]) // NS_PER_S + CLOSING_TICKS
         yield Batch(self._buffers[0][:0], [np.empty(0, np.int32)] * HANDS, tick, is_last=True)
 
-    def _cut(self, more_follow: bool) -> Batch:
+    def _cut(self) -> Batch:
+        """The packets behind a batch are there for its fragments to search, and start the next."""
         for ring in (self._buffers, self._hands):
             ring.append(ring.pop(0))
-        packets, hands = self._buffers[-1][: self.counts["filled"]], self._hands[-1]
+        filled, hands = self._buffers[-1][: self.counts["filled"]], self._hands[-1]
+        packets, behind = filled[: self._batch_packets], filled[self._batch_packets :]
         sizes = np.zeros(HANDS, np.int64)
-        dealt = _deal(packets, hands, sizes, self._datagrams, more_follow)
-        waiting = self.counts["filled"] = len(packets) - dealt
-        if waiting:
-            self._buffers[0][:waiting] = packets[dealt:]
-        dealt_hands = [hand[:size] for hand, size in zip(hands, sizes.tolist(), strict=True)]
-        return Batch(packets, dealt_hands, int(packets[dealt - 1]["tick"]))
+        _deal(filled, len(packets), hands, sizes, self._datagrams)
+        self._buffers[0][: len(behind)].view(np.uint8)[:] = behind.view(np.uint8)
+        self.counts["filled"] = len(behind)
+        dealt = [hand[:size] for hand, size in zip(hands, sizes.tolist(), strict=True)]
+        return Batch(packets, dealt, int(packets[-1]["tick"]))
 
 
 @kernel
@@ -109,18 +110,13 @@ def _give(hands: np.ndarray, sizes: np.ndarray, hand: int, at: int) -> None:
 
 @kernel
 def _deal(
-    packets: np.ndarray,
-    hands: np.ndarray,
-    sizes: np.ndarray,
-    datagrams: Datagrams,
-    more_follow: bool,
-) -> int:
-    """Fill the hands. Return how many packets were dealt; the rest wait for the next batch."""
-    for at in range(len(packets)):
+    packets: np.ndarray, count: int, hands: np.ndarray, sizes: np.ndarray, datagrams: Datagrams
+) -> None:
+    """Fill the hands with the first `count` packets."""
+    for at in range(count):
         packet = packets[at]
-        is_fragment = packet.fragment != Fragment.WHOLE
-        if is_fragment and not join_fragment(datagrams, packets, at, more_follow):
-            return at
+        if packet.fragment != Fragment.WHOLE:
+            join_fragment(datagrams, packets, at)
         # Sums, so that both directions meet. Flows add their ports to spread one busy pair.
         pair = packet.source_high + packet.source_low + packet.target_high + packet.target_low
         if packet.kind == Kind.IP:
@@ -135,7 +131,6 @@ def _deal(
             or Content.DHCP_REQUEST <= packet.content <= Content.DHCP_RELAYED
         ):
             _give(hands, sizes, NEIGHBOUR_HAND, at)
-    return len(packets)
 
 
 @inline

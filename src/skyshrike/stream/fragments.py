@@ -25,13 +25,13 @@ def new_datagrams() -> Datagrams:
 
 
 @step
-def join_fragment(datagrams: Datagrams, packets: np.ndarray, at: int, more_follow: bool) -> bool:
-    """Join the fragment `packets[at]` to its flow. False if that must wait for more packets."""
+def join_fragment(datagrams: Datagrams, packets: np.ndarray, at: int) -> None:
+    """Join the fragment `packets[at]` to its flow."""
     packet = packets[at]
     first = datagrams.firsts[recall(datagrams.keys, packet.datagram, packet.clock)[0]]
     if packet.fragment == Fragment.FIRST:
         copy(first, packet)
-        return True
+        return
 
     if first.datagram != packet.datagram or packet.clock - first.clock > LIFETIME_NS:
         for ahead in range(at + 1, min(at + 1 + LOOK_AHEAD, len(packets))):
@@ -39,12 +39,11 @@ def join_fragment(datagrams: Datagrams, packets: np.ndarray, at: int, more_follo
             if first.datagram == packet.datagram and first.fragment == Fragment.FIRST:
                 break
         else:  # the first was lost, so this one counts in a flow without ports
-            return not more_follow or at + LOOK_AHEAD < len(packets)
+            return
 
     packet.source_high, packet.source_low = first.source_high, first.source_low
     packet.target_high, packet.target_low = first.target_high, first.target_low
     packet.source_port, packet.target_port = first.source_port, first.target_port
-    packet.protocol = first.protocol
-    if first.tunnelled:  # its own header is the tunnel's
+    packet.protocol, packet.window = first.protocol, first.window
+    if first.split_tunnel:  # its own header is the tunnel's
         packet.ip_bytes = packet.payload_bytes
-    return True

@@ -1,4 +1,4 @@
-"""Each MAVLink message's id and CRC_EXTRA seed. Written by scripts/mavlink_seeds.py."""
+"""MAVLink message ids and CRC_EXTRA seeds. Written by scripts/mavlink_seeds.py."""
 
 # fmt: off
 SEEDS = {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.decode.icmp import is_query
+from skyshrike.decode.icmp import is_answer
 from skyshrike.decode.records import ACK, FIN, RST, SYN, TCP, Content
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy
@@ -54,7 +54,7 @@ def _begins(table: FlowTable, slot: int, packet: Record) -> bool:
 def _is_from_server(packet: Record) -> bool:
     """Of a flow's first packet."""
     if packet.protocol != TCP:
-        return is_query(packet.protocol, packet.target_port) and packet.source_port != 3
+        return is_answer(packet.protocol, packet.source_port)
     if packet.flags & SYN:
         return packet.flags & ACK != 0
     source, target = packet.source_port, packet.target_port
