@@ -10,8 +10,11 @@ import os
 import pickle
 import re
 import sys
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +27,8 @@ from platformdirs import user_cache_path
 from skyshrike.files import replacing
 
 _PACKAGE = Path(__file__).parents[1]
-_OWN_IMPORT = re.compile(r"^from (skyshrike[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^ *(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_CHECKSUM_BYTES = 4
 
 log = logging.getLogger(__name__)
 
@@ -38,19 +42,21 @@ class KernelCache(NullCache):
         self._sources = hashlib.sha256(sources.encode()).hexdigest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
+        with suppress(OSError):
             stored = self._path(signature, context).read_bytes()
-            return CompileResult._rebuild(context, *pickle.loads(stored))
-        except (OSError, EOFError, pickle.UnpicklingError):
-            _announce("compiling for this machine, once; later runs start at once")
-            return None
+            checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if code and checksum == _checksum(code):  # damaged machine code would load, and run
+                return CompileResult._rebuild(context, *pickle.loads(code))
+        _announce("compiling for this machine, once; later runs start at once")
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         path = self._path(signature, compiled.target_context)
+        code = numba.core.serialize.dumps(compiled._reduce())
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with replacing(path) as scratch:
-                scratch.write_bytes(numba.core.serialize.dumps(compiled._reduce()))
+                scratch.write_bytes(_checksum(code) + code)
         except OSError as error:
             _announce(
                 f"cannot keep compiled code in {path.parent} ({error.strerror}); "
@@ -62,6 +68,10 @@ class KernelCache(NullCache):
         key = repr((compiler, context.codegen().magic_tuple(), signature, self._sources))
         folder = os.environ.get("SKYSHRIKE_CACHE") or user_cache_path("skyshrike")
         return Path(folder, f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}")
+
+
+def _checksum(code: bytes) -> bytes:
+    return zlib.crc32(code).to_bytes(_CHECKSUM_BYTES)
 
 
 @cache
@@ -84,9 +94,14 @@ def _source(module: str) -> str:
 
 @cache
 def _imports(module: str) -> list[str]:
+    package = ".".join(_modules()[module].parent.relative_to(_PACKAGE.parent).parts)
     found = []
-    for parent, names in _OWN_IMPORT.findall(_source(module)):
-        found += [parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))]
+    for origin, listed in _IMPORT.findall(_source(module)):
+        names = re.findall(r"[\w.]+", listed)
+        if origin:
+            parent = resolve_name(origin, package)
+            names = [parent, *(f"{parent}.{name}" for name in names)]
+        found += names
     return [name for name in found if name in _modules()]
 
 
