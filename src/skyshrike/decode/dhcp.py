@@ -26,9 +26,8 @@ def recognise_dhcp(payload: Bytes, packet: Record) -> Content:
     at = OPTIONS_AT
     while at + 2 < len(payload) and read_u8(payload, at) != MESSAGE_TYPE_OPTION:
         at += 2 + read_u8(payload, at + 1) if read_u8(payload, at) else 1
-    kind = (
-        read_u8(payload, at + 2) if at + 2 < len(payload) else DISCOVER
-    )  # lost to the snap length
+    is_snapped = at + 2 >= len(payload)
+    kind = DISCOVER if is_snapped else read_u8(payload, at + 2)
     if kind != DISCOVER and kind != REQUEST:
         return Content.UNKNOWN
     packet.detail = read_mac(payload, CLIENT_MAC_AT)

@@ -14,6 +14,8 @@ V1_HEADER_BYTES = 6
 V2_HEADER_BYTES = 10
 V1_SYSTEM_AT = 3
 V2_SYSTEM_AT = 5
+V1_ID_AT = 5
+V2_ID_AT = 7
 INCOMPATIBLE_AT = 2
 SIGNED = 0x01
 
@@ -40,7 +42,7 @@ def _check(payload: Bytes, packet: Record) -> Content:
     if end + 2 > len(payload) or (is_v2 and read_u8(payload, INCOMPATIBLE_AT) & ~SIGNED):
         return Content.UNKNOWN
     system_at = V2_SYSTEM_AT if is_v2 else V1_SYSTEM_AT
-    message = read_u32_le(payload, system_at + 2) & (0xFFFFFF if is_v2 else 0xFF)
+    message = read_u32_le(payload, V2_ID_AT) & 0xFFFFFF if is_v2 else read_u8(payload, V1_ID_AT)
     known = 0
     while known + 1 < len(_SEEDS) and _SEEDS[known, 0] < message:
         known += 1
