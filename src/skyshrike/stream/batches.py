@@ -89,7 +89,7 @@ def _settle(
         if counts.filled == len(batch):
             return taken
         packet = run[taken]
-        stamp(clock, packet)
+        stamp(clock, packet, run[min(taken + 1, len(run) - 1)].time)
         if several_adapters or packet.radio:
             verdict = copies.classify(heard, packet)
             if verdict == copies.DUPLICATE:

@@ -1,7 +1,8 @@
 """A steady clock for the stream, whatever the capture's clock did.
 
-A step back is taken out, a leap forward is cut to an hour (which outlasts every timeout), and a
-return to the previous timeline is recognised, so one stray timestamp changes nothing after it.
+A step back is taken out, and a leap forward is cut to an hour, which outlasts every timeout. A
+return to the previous timeline is recognised, and so is a leap that the next packet takes back, so
+a stray timestamp changes nothing after it.
 """
 
 from skyshrike.capture.frames import NS_PER_S
@@ -16,17 +17,21 @@ CLOCK = record_type(now="i8", offset="i8", former_offset="i8")
 
 
 @inline
-def stamp(clock: Record, packet: Record) -> None:
-    """Set the packet's `clock` and `tick`."""
+def stamp(clock: Record, packet: Record, next_time: int) -> None:
+    """Set the packet's `clock` and `tick`. `next_time` is its own where no later one is known."""
     ahead = packet.time + clock.offset - clock.now
     if clock.now == 0:
         clock.offset = clock.former_offset = START_NS - packet.time
     elif abs(ahead) > DISORDER_NS:
+        is_stray = DISORDER_NS < packet.time - next_time <= ahead + DISORDER_NS
         if abs(packet.time + clock.former_offset - clock.now) <= DISORDER_NS:
             clock.offset, clock.former_offset = clock.former_offset, clock.offset
-        elif ahead < 0 or ahead > LONGEST_LEAP_NS:
+        elif ahead < 0 or is_stray:
             clock.former_offset = clock.offset
-            clock.offset -= ahead if ahead < 0 else ahead - LONGEST_LEAP_NS
+            clock.offset -= ahead
+        elif ahead > LONGEST_LEAP_NS:
+            clock.former_offset = clock.offset
+            clock.offset -= ahead - LONGEST_LEAP_NS
     packet.clock = packet.time + clock.offset
     clock.now = max(clock.now, packet.clock)
     packet.tick = clock.now // NS_PER_S

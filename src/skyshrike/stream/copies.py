@@ -38,7 +38,7 @@ def _key_of(packet: Record) -> int:
 @step
 def classify(heard: Heard, packet: Record) -> int:
     place, previous = recall(heard.frames, _key_of(packet), packet.clock)
-    is_recent = packet.clock - previous <= SAME_FRAME_NS
+    is_recent = abs(packet.clock - previous) <= SAME_FRAME_NS
     sendings, adapter = heard.adapters[place], 1 << (packet.adapter & 63)
     for at in range(SENDINGS):
         if not is_recent:

@@ -133,7 +133,8 @@ def _direction(side: str) -> Iterator[Column]:
     yield column("ttl", "", "Hop limit of the first packet", raw("ttl"))
     yield column("window", "", "TCP window of the first packet, unscaled", raw("first_window"))
     for flag in FLAGS:
-        yield column(flag, "", f"Packets with TCP's {flag.upper()} flag", raw(flag))
+        limit = " (65,535 at most)" if flag in ("ece", "cwr") else ""
+        yield column(flag, "", f"Packets with TCP's {flag.upper()} flag{limit}", raw(flag))
     yield column("bulks", "", "Runs of four or more payloads with no pause or reply", bulks)
     yield column("bulk_packets", "", "Mean packets in a bulk", per(raw("bulk_packets"), bulks))
     yield column("bulk_bytes", "B", "Mean payload of a bulk", per(bulk_bytes, bulks))

@@ -9,7 +9,7 @@ from skyshrike.kernels.jit import Record, inline, step
 PAUSE_NS = NS_PER_S  # ends a subflow, and a run
 IDLE_NS = 5 * NS_PER_S  # ends an active period
 BULK_PACKETS = 4  # a run this long is a bulk transfer
-MOST = 0xFFFF
+MOST_MARKS = 0xFFFF  # ECE and CWR have 16 bits each, so that a side fits two cache lines
 
 
 @inline
@@ -47,8 +47,8 @@ def add_to_side(side: Record, packet: Record, clock: int) -> None:
         side.syn += flags & SYN != 0
         side.rst += flags & RST != 0
         side.urg += flags & URG != 0
-        side.ece += flags & ECE != 0 and side.ece < MOST
-        side.cwr += flags & CWR != 0 and side.cwr < MOST
+        side.ece += flags & ECE != 0 and side.ece < MOST_MARKS
+        side.cwr += flags & CWR != 0 and side.cwr < MOST_MARKS
 
 
 @inline

@@ -46,8 +46,9 @@ def _begins(table: FlowTable, slot: int, packet: Record) -> bool:
         return True
     if packet.flags & (SYN | ACK) != SYN or packet.repeated:
         return False
+    had_handshake = table.halves[2 * slot].syn or table.halves[2 * slot + 1].syn
     carried_data = flow.run_last != 0  # then a new SYN means that its close went unheard
-    return flow.closed or (carried_data and packet.sequence != flow.sequence)
+    return flow.closed or not had_handshake or (carried_data and packet.sequence != flow.sequence)
 
 
 @inline
