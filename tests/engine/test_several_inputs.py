@@ -84,6 +84,13 @@ def test_overlapping_captures_count_the_overlap_once(save, whole):
     assert (summary.frames, summary.duplicates) == (23_000, 3000)
 
 
+def test_a_stray_timestamp_does_not_part_overlapping_captures(save):
+    stray = frame(86_400, udp(port=1))
+    paths = [save(pcap([*FRAMES[:100], stray, *FRAMES[100:2000]])), save(pcap(FRAMES[:2000]))]
+    flows, summary = read(paths)
+    assert (len(flows), packets_in(flows), summary.duplicates) == (8, 2001, 2000)
+
+
 def test_adapters_with_losses_and_skew_make_up_the_whole(save):
     chance = random.Random(1)
     heard = [[one for one in FRAMES if chance.random() < 0.7] for _ in range(3)]

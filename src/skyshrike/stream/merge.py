@@ -25,8 +25,11 @@ class _Lane:
     def _read(self) -> None:
         self.packets = next(self._runs, np.empty(0, PACKET))
         self.packets["adapter"] += self.number * ADAPTERS_PER_CAPTURE
+        # A stray time from the future must not hold back the packets behind it.
+        times = self.packets["time"].copy()
+        times[:-1] = np.minimum(times[:-1], times[1:])
         # The latest time so far, so that a capture keeps its own order when its clock steps back.
-        self.times = np.maximum.accumulate(self.packets["time"])
+        self.times = np.maximum.accumulate(times)
 
     def take(self, horizon: int) -> tuple[np.ndarray, np.ndarray]:
         end = np.searchsorted(self.times, horizon, side="right")
