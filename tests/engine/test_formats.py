@@ -3,10 +3,12 @@
 import gzip
 import io
 import os
+import signal
 import struct
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 import zstandard
@@ -14,6 +16,7 @@ from polars.testing import assert_frame_equal
 from scapy.utils import PcapNgWriter, wrpcap
 
 import skyshrike
+from skyshrike.capture.compression import MAGIC_BYTES, unpacked
 from tests.engine.traffic import (
     CONNECTION,
     EPOCH,
@@ -134,8 +137,8 @@ def test_pcapng_simple_blocks_take_the_last_time_and_the_snap_length(save, order
 def test_pcapng_obsolete_packet_blocks(save, flows_of, order):
     blocks, drops = Blocks(order), 7
     content = blocks.section() + blocks.interface(ETHERNET) + blocks.interface(RAW_IP)
-    for time, data, size in FRAMES:
-        fields = 1, drops, *divmod(time // 1000, 1 << 32), size, size
+    for time_ns, data, size in FRAMES:
+        fields = 1, drops, *divmod(time_ns // 1000, 1 << 32), size, size
         content += blocks.block(2, "HH4I", *fields, data=data)
     assert_frame_equal(skyshrike.features(save(content)), flows_of(FRAMES))
 
@@ -179,12 +182,14 @@ def test_the_summary_gives_wire_bytes_and_the_span(save):
     assert (summary.start.timestamp(), summary.end.timestamp()) == (1_700_000_000, 1_700_000_003)
 
 
-@pytest.mark.parametrize("compression", COMPRESSIONS)
-def test_input_that_arrives_a_byte_at_a_time(monkeypatch, compression):
+@pytest.mark.parametrize("compression", list(COMPRESSIONS)[1:])
+def test_compression_that_arrives_a_byte_at_a_time(compression):
     pipe = io.BufferedReader(Trickle(COMPRESSIONS[compression](pcap(FRAMES))))
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(pipe))
-    flows, summary = read("-")
-    assert (brief(flows), summary.problems) == ([CONNECTION], [])
+    stream = unpacked(pipe.read(MAGIC_BYTES), pipe)
+    content, buffer = b"", memoryview(bytearray(100))
+    while count := stream.readinto1(buffer):
+        content += buffer[:count]
+    assert content == pcap(FRAMES)
 
 
 def test_standard_input():
@@ -192,6 +197,20 @@ def test_standard_input():
     content = gzip.compress(pcapng(FRAMES))
     run = subprocess.run([sys.executable, "-c", program], input=content, capture_output=True)
     assert run.stdout.decode().strip() == "[(5, 860)]", run.stderr
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_ends_the_wait_on_a_silent_pipe(threads):
+    program = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        f"import skyshrike; skyshrike.features('-', threads={threads})"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE) as reader:
+        reader.stdin.write(pcap([frame(0, udp(bytes(1000)))] * 500))  # more than the pipe holds
+        reader.stdin.flush()
+        time.sleep(0.1)  # for it to drain the pipe and wait
+        reader.send_signal(signal.SIGINT)
+        assert reader.wait(timeout=30) == -signal.SIGINT
 
 
 def test_a_named_pipe_beside_a_file(tmp_path, save):

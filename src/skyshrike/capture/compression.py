@@ -51,7 +51,7 @@ def _gzip_parts(data: bytes, file: BufferedIOBase) -> Iterator[bytes]:
             while not member.eof:
                 data = _more(file, GZIP_PART_BYTES) if member.needs_input else b""
                 yield member.decompress(data, GZIP_PART_BYTES)
-        except igzip_lib.IsalError as error:
+        except igzip_lib.IsalError as error:  # type: ignore[misc]  # its stub says "an instance"
             raise DamageError(f"its compression is damaged ({error})") from None
         data = member.unused_data.lstrip(b"\0")  # zeros may pad a member
         while not data and (more := file.read1(GZIP_PART_BYTES)):

@@ -1,15 +1,14 @@
 """One capture, recognised by its content and read a buffer at a time."""
 
-import sys
+import signal
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from skyshrike.capture import pcap, pcapng
-from skyshrike.capture.compression import MAGIC_BYTES, unpacked
+from skyshrike.capture.compression import MAGIC_BYTES, Unpacked, unpacked
 from skyshrike.capture.frames import FRAME, DamageError, Stop
 from skyshrike.capture.inputs import STANDARD_INPUT
 from skyshrike.errors import InputError
@@ -24,6 +23,15 @@ _DAMAGE = {
 }
 
 
+def _open(name: str) -> BufferedReader:
+    # Importing Polars makes waits resume after Ctrl-C, which on a silent pipe means for ever.
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
+    if name == STANDARD_INPUT:  # not sys.stdin: Python aborts at exit if a thread is reading that
+        return open(0, "rb", closefd=False)
+    return Path(name).open("rb")
+
+
 class Capture:
     def __init__(self, name: str, buffer_bytes: int = BUFFER_BYTES) -> None:
         self.name = name
@@ -34,18 +42,15 @@ class Capture:
 
     def pieces(self) -> Generator[tuple[Bytes, np.ndarray]]:
         """Bytes, and the frames in them. Each piece is valid until the next is asked for."""
-        with ExitStack() as opened:
-            try:
-                file: Any = sys.stdin.buffer
-                if self.name != STANDARD_INPUT:
-                    file = opened.enter_context(Path(self.name).open("rb"))
+        try:
+            with _open(self.name) as file:
                 for piece in self._walk(file):
                     self.position = file.tell() if file.seekable() else 0
                     yield piece
-            except OSError as error:
-                raise InputError(f"{self.name}: cannot be read: {error.strerror}") from None
+        except OSError as error:
+            raise InputError(f"{self.name}: cannot be read: {error.strerror}") from None
 
-    def _walk(self, file: Any) -> Iterator[tuple[Bytes, np.ndarray]]:
+    def _walk(self, file: BufferedReader) -> Iterator[tuple[Bytes, np.ndarray]]:
         frames = np.empty(MAX_FRAMES, FRAME)
         head = file.read(MAGIC_BYTES)
         stream = unpacked(head, file) or file
@@ -71,7 +76,7 @@ class Capture:
             if left and not self.damage:
                 self.damage = f"cut off in the record at byte {passed}"
 
-    def _refill(self, stream: Any, unread: Bytes) -> Bytes:
+    def _refill(self, stream: BufferedReader | Unpacked, unread: Bytes) -> Bytes:
         """`unread`, followed by as much more as the buffer holds."""
         if len(unread) == len(self._buffer):  # one record fills it; the formats limit their size
             self._buffer = np.empty(2 * len(unread), np.uint8)
