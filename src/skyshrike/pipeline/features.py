@@ -17,7 +17,7 @@ from skyshrike.views.hosts.view import Hosts, hosts_frame
 from skyshrike.views.links.view import Links, links_frame
 from skyshrike.views.shards import Limits, ShardedView, join
 
-PART_ROWS = 32_768
+PART_ROWS = 16_384
 
 T = TypeVar("T")
 

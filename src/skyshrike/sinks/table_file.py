@@ -9,7 +9,7 @@ from polars.io.plugins import register_io_source
 
 from skyshrike.errors import InputError
 
-ROW_GROUP_ROWS = 32_768  # Polars holds several groups at once, so larger ones cost memory
+ROW_GROUP_ROWS = 16_384  # Polars holds several groups at once, so larger ones cost memory
 
 
 def writer_for(path: Path) -> Callable[[Iterable[pl.DataFrame], IO[bytes]], None]:

@@ -32,13 +32,14 @@ class ShardedView:
     def __init__(
         self, tables: Sequence[Any], first_hand: int, tracker: Step, new_output: Callable[[], Any]
     ) -> None:
-        self.tables = tables
+        self._tables = dict(enumerate(tables))
+        self._states = [table.slots.state for table in tables]
         self._first_hand, self._tracker, self._new_output = first_hand, tracker, new_output
         self._thread = threading.local()
 
     @property
     def evictions(self) -> int:
-        return sum(int(table.slots.state["evictions"]) for table in self.tables)
+        return sum(int(state["evictions"]) for state in self._states)
 
     def track(self, shard: int, batch: Batch) -> np.ndarray:
         """The rows that the shard's part of `batch` finishes."""
@@ -46,7 +47,9 @@ class ShardedView:
             self._thread.output = self._new_output()
         output, picks = self._thread.output, batch.hands[self._first_hand + shard]
         output.written["rows"] = 0
-        self._tracker(self.tables[shard], batch.packets, picks, batch.tick, batch.is_last, output)
+        # A table's memory is given back as soon as its last rows are out.
+        table = self._tables.pop(shard) if batch.is_last else self._tables[shard]
+        self._tracker(table, batch.packets, picks, batch.tick, batch.is_last, output)
         return copied(self._rows(output)[: output.written["rows"]])
 
     def _rows(self, output: Any) -> np.ndarray:

@@ -33,7 +33,8 @@ def _summary(
     mean = per(total, count)
     std = per(squares - total * total / count, count - 1).clip(lower_bound=0).sqrt()
     if unit == "s":  # extreme times are kept to seven digits, which must not cross the mean
-        least, most = pl.min_horizontal(least, mean), pl.max_horizontal(most, mean)
+        least = pl.when(count > 1, least < mean).then(least).otherwise(mean)
+        most = pl.when(count > 1, most > mean).then(most).otherwise(mean)
     for statistic, words, value in (
         ("mean", "Mean", mean),
         ("std", "Standard deviation of", std),
