@@ -23,6 +23,7 @@ from skyshrike.samples import (
     write_monitor_pcap,
     write_pcap,
 )
+from skyshrike.samples.attacks.scans import port_scan
 from skyshrike.samples.drones import UNKNOWN
 from skyshrike.samples.impairments import hop_channels, lose, one_direction
 from skyshrike.samples.packets import EVERYONE, Route, remote
@@ -260,6 +261,11 @@ def test_one_frame_may_be_damage(path):
 
 def test_a_passer_by_is_no_controller(path):
     assert management(path, DJI.mac, 5, PROBE_RESPONSE, to=PHONE)[0].target is None
+
+
+def test_a_scanner_is_no_controller(scan, rng):
+    (found,) = scan(flight(rng, drone=DJI), port_scan(host("192.168.4.66"), DJI, rng))
+    assert (found.target, found.details.get("targets")) == (PHONE.ip, None)
 
 
 def test_a_prefix_shared_with_car_kits_is_believed_less(path):

@@ -6,7 +6,7 @@ from skyshrike.incident import Severity
 from skyshrike.words import counted
 
 ENOUGH_PACKETS = 3  # in an event; one or two may pass a toy's 8-bit checksum by chance
-FULL_LINK = 1e6  # outweighs any count of packets
+COMMAND_WORTH = 1000  # the incident describes the window with most control, which has a controller
 
 
 class LinkProtocol(LinkDetector):
@@ -30,6 +30,6 @@ class LinkProtocol(LinkDetector):
             Severity.HIGH if is_heard else Severity.MEDIUM,
             link_summary(row, row["protocol"]),
             f"{counted(reports + commands, 'packet')} with {row['protocol']} framing, {senders}",
-            size=row["packets_down"] + row["packets_up"] + FULL_LINK * (commands > 0),
+            size=reports + COMMAND_WORTH * commands,
             support=row["protocol_packets"] / ENOUGH_PACKETS,
         )

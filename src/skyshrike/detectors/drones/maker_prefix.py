@@ -59,8 +59,8 @@ class MakerPrefix(Detector):
         source = row["station"]
         if row["station_routed"] or source in NO_ADDRESS_YET:
             source = mac
-        # An access point answers every passer-by's probe, so only data shows a controller.
-        has_controller = row["bytes_down"] + row["bytes_up"] > 0 and not (
+        # A drone answers any passer-by's probe or port scan, so only data shows a controller.
+        has_controller = row["answers"] > 0 and not (
             row["to_group"] or row["remote"] or row["station_routed"]
         )
         target = row["peer"] if has_controller and row["peer"] not in NO_ADDRESS_YET else None

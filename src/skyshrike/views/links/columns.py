@@ -95,8 +95,18 @@ PARTIES = (
 )
 
 MEASURES = (
-    Column("to_group", "", "Whether the target is a broadcast or multicast address"),
-    Column("remote", "", "Whether one side is a public address on another network"),
+    Column(
+        "to_group",
+        "",
+        "1 if the target is a broadcast or multicast address",
+        pl.col("to_group").cast(int),
+    ),
+    Column(
+        "remote",
+        "",
+        "1 if one side is a public address on another network",
+        pl.col("remote").cast(int),
+    ),
     Column("heard_s", "s", "Time within stretches, which a silence of 0.25 s ends", _HEARD_S),
     Column("stretches", "", "Number of stretches"),
     Column("packets_down", "", "Frames, without radio retransmissions", pl.col("down_packets")),
