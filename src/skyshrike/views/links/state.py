@@ -18,6 +18,7 @@ MIN_SMALL = 8  # packets in a window, below which there is no stream of control
 MIN_VIDEO_PACKETS = 16
 SILENCE_NS = NS_PER_S // 4  # ends a stretch: the link paused, or the adapter hopped away
 
+# Two cache lines.
 LINK = record_type(
     seen="i8",
     first="i8",
@@ -25,11 +26,11 @@ LINK = record_type(
     heard="i8",  # nanoseconds within stretches
     newest_sample="i8",
     samples="u4",
-    stretches="u4",
     reports="u4",  # packets in a drone's protocol, from a drone
     commands="u4",  # and from a controller
     drone_votes="i4",  # what they say: above zero, half 1 is the drone's
     input="u4",
+    stretches="u2",
     source_port="u2",  # of the latest such packet, or else of the latest with sticks
     target_port="u2",
     transport="u1",

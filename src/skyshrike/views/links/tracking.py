@@ -33,9 +33,10 @@ from skyshrike.views.links.summary import summarise_window
 WINDOW_HEARD_NS = 3 * NS_PER_S
 WINDOW_TICKS = 20
 
-# A scan measures only the windows that reach these floors, far below any drone link.
+# A scan measures only the windows that reach these floors, below which no bundled rule fires.
 MIN_PACKETS_PER_STRETCH = 3
 MIN_HEARD_NS = NS_PER_S // 4
+MIN_VIDEO_BYTES_PER_S = 90_000 // 8
 
 # Bare TCP acknowledgements: plain, with timestamps, with a SACK block too, over IPv6, and two or
 # three of the first two kinds in one aggregate.
@@ -142,9 +143,13 @@ def _count(table: LinkTable, slot: int, packet: Record, half: int) -> None:
 
 @inline
 def _may_have_cadence(link: Record, down: Record, up: Record) -> bool:
+    has_video = (
+        down.video_packets >= MIN_VIDEO_PACKETS
+        and down.video_bytes >= MIN_VIDEO_BYTES_PER_S * link.heard // NS_PER_S
+    )
     return (
         up.small >= MIN_SMALL
-        and (down.video_packets >= MIN_VIDEO_PACKETS or up.sticks >= MIN_SMALL)
+        and (has_video or up.sticks >= MIN_SMALL)
         and link.samples >= MIN_PACKETS_PER_STRETCH * link.stretches
         and link.heard >= MIN_HEARD_NS
     )
