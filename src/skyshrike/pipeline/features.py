@@ -18,6 +18,7 @@ from skyshrike.views.links.view import Links, links_frame
 from skyshrike.views.shards import Limits, ShardedView, join
 
 PART_ROWS = 16_384
+BATCH_PACKETS = 65_536  # fewer than in a scan, as under a flood each one ends a wide row
 
 T = TypeVar("T")
 
@@ -33,7 +34,7 @@ class Features:
     ) -> None:
         views = {"flows": self._flows, "hosts": self._hosts, "links": self._links}
         check_known("view", view, views)
-        self.run = Run(paths, threads, limits or Limits())
+        self.run = Run(paths, threads, limits or Limits(batch_packets=BATCH_PACKETS))
         self._tables: list[tuple[str, Evicting]] = []
         self._parts = views[view]()
 

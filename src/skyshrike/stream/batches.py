@@ -1,6 +1,7 @@
 """Filling batches with settled packets, and dealing each batch out to the shards."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ CLOSING_TICKS = 2  # so that the youngest flows report when they would have
 FLOW_HANDS = 0
 LINK_HANDS = SHARDS
 NEIGHBOUR_HAND = 2 * SHARDS
-HANDS = NEIGHBOUR_HAND + 1
+HANDS = NO_HAND = NEIGHBOUR_HAND + 1
+HANDS_PER_PACKET = 3
 
 _COUNTS = record_type(filled="i8", duplicates="i8", retransmissions="i8")
 
@@ -45,7 +47,8 @@ class Batcher:
         self._batch_packets = batch_packets
         ring = range(BATCHES_IN_FLIGHT)
         self._buffers = [new_table(batch_packets + LOOK_AHEAD, PACKET) for _ in ring]
-        self._hands = [np.empty((HANDS, batch_packets), np.int32) for _ in ring]
+        self._picks = [np.empty(HANDS_PER_PACKET * batch_packets, np.int32) for _ in ring]
+        self._choices = np.empty((batch_packets, HANDS_PER_PACKET), np.uint8)
 
     def add(self, run: np.ndarray, several_adapters: bool) -> Iterator[Batch]:
         while len(run):
@@ -63,16 +66,16 @@ class Batcher:
 
     def _cut(self) -> Batch:
         """The packets behind a batch are there for its fragments to search, and start the next."""
-        for ring in (self._buffers, self._hands):
+        for ring in (self._buffers, self._picks):
             ring.append(ring.pop(0))
-        filled, hands = self._buffers[-1][: self.counts["filled"]], self._hands[-1]
+        filled, picks = self._buffers[-1][: self.counts["filled"]], self._picks[-1]
         packets, behind = filled[: self._batch_packets], filled[self._batch_packets :]
-        sizes = np.zeros(HANDS, np.int64)
-        _deal(filled, len(packets), hands, sizes, self._datagrams)
+        ends = np.zeros(NO_HAND + 1, np.int64)
+        _deal(filled, self._choices[: len(packets)], picks, ends, self._datagrams)
         self._buffers[0][: len(behind)].view(np.uint8)[:] = behind.view(np.uint8)
         self.counts["filled"] = len(behind)
-        dealt = [hand[:size] for hand, size in zip(hands, sizes.tolist(), strict=True)]
-        return Batch(packets, dealt, int(packets[-1]["tick"]))
+        hands = [picks[first:end] for first, end in pairwise([0, *ends[:HANDS].tolist()])]
+        return Batch(packets, hands, int(packets[-1]["tick"]))
 
 
 @kernel
@@ -102,35 +105,44 @@ def _settle(
     return len(run)
 
 
-@inline
-def _give(hands: np.ndarray, sizes: np.ndarray, hand: int, at: int) -> None:
-    hands[hand, sizes[hand]] = at
-    sizes[hand] += 1
-
-
 @kernel
 def _deal(
-    packets: np.ndarray, count: int, hands: np.ndarray, sizes: np.ndarray, datagrams: Datagrams
+    packets: np.ndarray,
+    choices: np.ndarray,
+    picks: np.ndarray,
+    ends: np.ndarray,
+    datagrams: Datagrams,
 ) -> None:
-    """Fill the hands with the first `count` packets."""
-    for at in range(count):
-        packet = packets[at]
-        if packet.fragment != Fragment.WHOLE:
+    """Sort the first `len(choices)` packets' indices by hand into `picks`; note where each ends."""
+    for at in range(len(choices)):
+        if packets[at].fragment != Fragment.WHOLE:
             join_fragment(datagrams, packets, at)
-        # Sums, so that both directions meet. Flows add their ports to spread one busy pair.
-        pair = packet.source_high + packet.source_low + packet.target_high + packet.target_low
-        if packet.kind == Kind.IP:
-            ports = widen(packet.source_port + packet.target_port)
-            _give(hands, sizes, FLOW_HANDS + _shard(pair + (ports << 48)), at)
-        if packet.repeated:
-            continue
-        if packet.kind != Kind.ARP:
-            _give(hands, sizes, LINK_HANDS + _shard(pair), at)
-        if (
-            packet.kind == Kind.ARP
-            or Content.DHCP_REQUEST <= packet.content <= Content.DHCP_RELAYED
-        ):
-            _give(hands, sizes, NEIGHBOUR_HAND, at)
+        choices[at, 0], choices[at, 1], choices[at, 2] = _hands_of(packets[at])
+        for choice in range(HANDS_PER_PACKET):
+            ends[choices[at, choice]] += 1
+    first = 0
+    for hand in range(HANDS):
+        ends[hand], first = first, first + ends[hand]
+    for at in range(len(choices)):
+        for choice in range(HANDS_PER_PACKET):
+            hand = choices[at, choice]
+            if hand != NO_HAND:
+                picks[ends[hand]] = at
+                ends[hand] += 1
+
+
+@inline
+def _hands_of(packet: Record) -> tuple[int, int, int]:
+    # Sums, so that both directions meet. Flows add their ports to spread one busy pair.
+    pair = packet.source_high + packet.source_low + packet.target_high + packet.target_low
+    ports = widen(packet.source_port + packet.target_port)
+    flow = FLOW_HANDS + _shard(pair + (ports << 48)) if packet.kind == Kind.IP else NO_HAND
+    if packet.repeated:
+        return flow, NO_HAND, NO_HAND
+    if packet.kind == Kind.ARP:
+        return flow, NO_HAND, NEIGHBOUR_HAND
+    is_dhcp = Content.DHCP_REQUEST <= packet.content <= Content.DHCP_RELAYED
+    return flow, LINK_HANDS + _shard(pair), NEIGHBOUR_HAND if is_dhcp else NO_HAND
 
 
 @inline

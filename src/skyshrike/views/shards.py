@@ -23,7 +23,7 @@ class Limits:
     links: int = 524_288
     hosts: int = 32_768  # for each way of grouping them
     idle_s: float = 120  # ends a flow; an open TCP connection gets five times as long
-    batch_packets: int = 65_536
+    batch_packets: int = 131_072
 
 
 class ShardedView:

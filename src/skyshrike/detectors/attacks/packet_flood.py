@@ -13,7 +13,11 @@ from skyshrike.words import counted
 
 WINDOW_S = 4
 _PACKETS = both("event_packets")
-_FUTILITY = {TCP: "that completed no connection", ICMP: "all pings", ICMPV6: "all pings"}
+_FUTILITY = {
+    TCP: "that completed no connection",
+    ICMP: "that were pings",
+    ICMPV6: "that were pings",
+}
 
 
 class PacketFlood(Detector):
@@ -63,7 +67,7 @@ class PacketFlood(Detector):
             severity=Severity.HIGH,
             summary=f"Flood: {per_s:,.0f} {protocol} packets/s from {senders}",
             reason=f"{counted(row['packets'], 'packet')} of about {row['packet_bytes']:.0f} bytes "
-            f"at {per_s:,.0f}/s, {_FUTILITY.get(row['protocol'], 'with no answer')}",
+            f"at {per_s:,.0f}/s {_FUTILITY.get(row['protocol'], 'with no answer')}",
             filter=involving(row["target"], source),
             details={"packets_per_s": round(per_s), "sources": row["sources"], **flow_details(row)},
             size=row["packets"],

@@ -1,5 +1,6 @@
 """Links that speak a drone's protocol."""
 
+from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.drones.link import LinkDetector, link_account, link_summary
 from skyshrike.incident import Severity
@@ -29,7 +30,8 @@ class LinkProtocol(LinkDetector):
             row,
             Severity.HIGH if is_heard else Severity.MEDIUM,
             link_summary(row, row["protocol"]),
-            f"{counted(reports + commands, 'packet')} with {row['protocol']} framing, {senders}",
+            f"{counted(reports + commands, 'packet')} with {row['protocol']} framing "
+            f"within {max((row['end'] - row['start']) / NS_PER_S, 1):.0f} s, {senders}",
             size=reports + COMMAND_WORTH * commands,
             support=row["protocol_packets"] / ENOUGH_PACKETS,
         )

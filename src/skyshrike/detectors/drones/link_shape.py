@@ -12,9 +12,8 @@ from skyshrike.methods.ebrb.rule_file import format_rules, read_rules
 from skyshrike.methods.model_file import load_model
 from skyshrike.views.links.columns import VERSION
 
-ENOUGH_BEATS = (
-    15  # in an event, beyond chance; so a short or loose window counts only if it repeats
-)
+# In an event, beyond chance; so a short or loose window counts only if it repeats.
+ENOUGH_BEATS = 15
 CHANCE_ON_BEAT, CHANCE_SPREAD = 0.4, 0.69  # what gaps at random give
 
 _HEADING = """\
