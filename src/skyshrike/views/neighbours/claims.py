@@ -19,7 +19,8 @@ LISTED = 4
 
 MEASURES = (
     Column("pushes", "", "Rounds of unasked answers to one host, for one address"),
-    Column("push_gap_s", "s", "Mean time between them"),
+    Column("urgings", "", "Rounds of unasked claims of any form to one address that another had"),
+    Column("push_gap_s", "s", "Mean time between the pushes, or the urgings"),
     Column("takeovers", "", "Rounds of claims to an address that another station had first"),
     Column("contests", "", "Times that the first owner spoke up again between them"),
     Column("crossed", "", "1 if it told two hosts, unasked, that it is the other"),
@@ -44,6 +45,7 @@ class _Pair:
     first_ns: int
     last_ns: int = 0
     pushes: int = 0
+    urgings: int = 0
 
 
 @dataclass(slots=True)
@@ -84,7 +86,9 @@ class Claims:
         if len(addresses) < 2:
             addresses.add(address)
 
-        is_pushed = self._is_pushed(message)
+        is_unasked = self._is_unasked(message)
+        # Announcements to everyone are ordinary; an unasked answer to one host is not.
+        is_pushed = is_unasked and message.source_port == arp.REPLY and _is_aimed(message)
         owner = self._owners.get((vlan, address))
         if owner is None or now - owner.heard_ns > OWNERSHIP_NS:
             owner = self._owners.store((vlan, address), _Owner(message.source_mac, now, is_pushed))
@@ -101,19 +105,20 @@ class Claims:
         else:
             owner.is_challenged = True
         is_taken = owner.mac != message.source_mac
-        return self._round(message, owner, is_pushed) if is_pushed or is_taken else None
+        if not (is_pushed or is_taken):
+            return None
+        return self._round(message, owner, is_pushed, is_urged=is_taken and is_unasked)
 
-    def _is_pushed(self, message: Message) -> bool:
-        """Announcements to everyone are ordinary; an unasked answer to one host is not."""
+    def _is_unasked(self, message: Message) -> bool:
+        """An answer with no request, or a request sent to one host, whose cache it also sets."""
+        if message.source_port == arp.REQUEST:
+            return bool(message.target_mac) and not message.target_mac & MAC_GROUP_BIT
         asked_ns = self._asked.get((message.vlan, message.source_low))
-        return (
-            message.source_port == arp.REPLY
-            and message.target_low not in (message.source_low, IPV4_MARK)
-            and not message.target_mac & MAC_GROUP_BIT
-            and (asked_ns is None or message.clock - asked_ns > ANSWER_NS)
-        )
+        return asked_ns is None or message.clock - asked_ns > ANSWER_NS
 
-    def _round(self, message: Message, owner: _Owner, is_pushed: bool) -> dict[str, Any] | None:
+    def _round(
+        self, message: Message, owner: _Owner, is_pushed: bool, is_urged: bool
+    ) -> dict[str, Any] | None:
         station, now = (message.vlan, message.source_mac), message.clock
         episode = self._episodes.get(station)
         if episode is None or now - episode.last_ns > EPISODE_NS:
@@ -129,6 +134,7 @@ class Claims:
             return None
         pair.last_ns = now
         pair.pushes += is_pushed
+        pair.urgings += is_urged
         episode.rounds += 1
         episode.takeovers += owner.mac != message.source_mac
         if len(episode.claimed) < LISTED and ipv4_text(address) not in episode.claimed:
@@ -143,14 +149,23 @@ class Claims:
             "tick": message.tick,
             "input": episode.first.input,
             "station": mac_text(message.source_mac),
-            "victim": ipv4_text(episode.first.target_low),
+            "victim": ipv4_text(episode.first.target_low) if _is_aimed(episode.first) else None,
             "claimed": list(episode.claimed),
             "rounds": episode.rounds,
             "pushes": pair.pushes,
-            "push_gap_s": (now - pair.first_ns) / NS_PER_S / max(pair.pushes - 1, 1),
+            "urgings": pair.urgings,
+            "push_gap_s": (now - pair.first_ns)
+            / NS_PER_S
+            / (max(pair.pushes, pair.urgings, 2) - 1),
             "takeovers": episode.takeovers,
             "contests": owner.contests if owner.mac != message.source_mac else 0,
             "crossed": int(is_pushed and opposite is not None and opposite.pushes > 0),
             "addresses": len(self._addresses[station]),
             "overheard": int(is_pushed and is_listener_heard and not message.radio),
         }
+
+
+def _is_aimed(message: Message) -> bool:
+    """An answer that is broadcast to a broadcast address, such as x.x.x.255, names no host."""
+    is_for_network = message.target_mac & MAC_GROUP_BIT and message.target_low & 0xFF == 0xFF
+    return not (is_for_network or message.target_low in (message.source_low, IPV4_MARK))
