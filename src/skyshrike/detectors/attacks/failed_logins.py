@@ -16,7 +16,7 @@ _REFUSALS = both("refusals")
 class FailedLogins(Detector):
     """One client is refused again and again, or keeps opening sessions too small to be used.
 
-    Misses guessing inside TLS, and guesses slower than two a minute.
+    Misses guessing inside TLS or in a web form, and guesses slower than two a minute.
     """
 
     name = "failed-logins"
@@ -37,11 +37,13 @@ class FailedLogins(Detector):
         ),
         Column("session_s", "s", "Their mean length", per(both("event_seconds"), both("events"))),
     )
-    view = detection_scope(("source", "target", "port"), LOGIN, 240, 3, inputs)
+    view = detection_scope(
+        ("source", "target", "port"), LOGIN, 240, 3, inputs, "total_refusals", "total_events"
+    )
 
     def describe(self, row: Row) -> Account:
         parties, port = (row["source"], row["target"]), (row["protocol"], row["target_port"])
-        tries = row["refusals"] or row["sessions"]
+        tries = row["total_refusals" if row["refusals"] else "total_events"]
         if row["refusals"]:
             reason = f"{counted(tries, 'login')} refused, {row['refused_share']:.0%} of the answers"
         else:

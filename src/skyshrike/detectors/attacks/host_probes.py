@@ -7,7 +7,7 @@ from skyshrike.detectors.base import Account, Detector, Row
 from skyshrike.detectors.wording import flow_details, involving, service
 from skyshrike.incident import Severity
 from skyshrike.views.flows.contacts import PROBE
-from skyshrike.views.hosts.scopes import FAILED_SHARE, SPAN_S, detection_scope
+from skyshrike.views.hosts.scopes import FAILED_SHARE, SPAN_S, both, detection_scope
 from skyshrike.views.hosts.view import ARP
 from skyshrike.views.schema import Column, per
 from skyshrike.words import counted
@@ -34,6 +34,9 @@ class HostProbes(Detector):
             per(_HOSTS, pl.col("networks_window")),
         ),
         Column("failed_share", "", "Share of the new flows not taken up", FAILED_SHARE),
+        Column(
+            "in_order", "", "Steps to a next address, for each host", per(both("steps"), _HOSTS)
+        ),
         Column("arp", "", "1 for ARP requests, else 0", (pl.col("protocol") == ARP).cast(int)),
     )
     view = detection_scope(("source", "port"), PROBE, 120, 6, inputs, "peers_total")

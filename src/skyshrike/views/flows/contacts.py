@@ -52,6 +52,16 @@ MAX_PROBE_PACKETS = 4
 MAX_PROBE_PAYLOAD_BYTES = 256
 TRACEROUTE_PORTS = 33434, 33689
 MAX_TRACEROUTE_TTL = 32
+MAX_CRAFTED_WINDOW = 512  # a real receiver of a fast stream offers more
+
+# SNMP traps, syslog, NetFlow, IPFIX, sFlow, StatsD, GELF and collectd are never answered.
+COLLECTOR_PORTS = 162, 514, 1514, 5140, 2055, 2056, 9995, 9996, 4739, 6343, 8125, 12201, 25826
+VPN_PORTS = 1194, 4500, 51820  # OpenVPN, IPsec and WireGuard
+ESP = 50
+MIN_VPN_PACKETS = 64  # a reflector's flows are shorter
+DNS_PORT = 53
+DNS_QUERY_BYTES = 17, 96
+MAX_PLAIN_DNS_ANSWER_BYTES = 256  # larger ones may be amplification
 
 STALL_NS = 8 * NS_PER_S
 MAX_STALLED_BYTES = 16_384
@@ -61,11 +71,30 @@ TINY_WINDOW = 32
 OPAQUE_LOGIN_PORTS = 22, 23, 2323, 3389, 5900  # SSH, Telnet, RDP and VNC
 MIN_LOGIN_PAYLOADS = 3  # from the client; a banner grab has fewer
 MAX_LOGIN_BYTES = 12_000
+MAX_LOGIN_PACKETS = 40  # from the client, where only it is heard
 
 
 @inline
 def _has(flow: Record, content: Content) -> bool:
     return flow.contents >> content.value & 1 != 0
+
+
+@inline
+def _is_among(port: int, ports: tuple[int, ...]) -> bool:
+    is_found = False
+    for one in ports:
+        is_found |= port == one
+    return is_found
+
+
+@inline
+def _converses(side: Record, other: Record) -> bool:
+    """Whether `side` sounds like one end of a connection whose other end may not be heard."""
+    if other.rst > min(side.packets - 1, MAX_PROBE_PACKETS):  # each is refused
+        return False
+    is_crafted = side.first_window == side.last_window <= MAX_CRAFTED_WINDOW
+    is_past_handshake = side.packets > max(side.syn, 1) + side.rst and side.ack > 0
+    return side.payload_packets > MAX_PROBE_PACKETS or (is_past_handshake and not is_crafted)
 
 
 @inline
@@ -78,7 +107,16 @@ def is_connected(flow: Record, out: Record, back: Record) -> bool:
             or (out.ack > 0 and out.payload_packets > 0)
         )
     both_talk = out.packets > out.rst and back.packets > back.rst
-    return both_talk or out.payload_packets + back.payload_packets > MAX_PROBE_PACKETS
+    return both_talk or _converses(out, back) or _converses(back, out)
+
+
+@inline
+def _is_taken_up(flow: Record, out: Record, back: Record) -> bool:
+    if flow.protocol == TCP and is_connected(flow, out, back):
+        return True
+    if flow.protocol == SCTP:  # a lone answer is an abort, or a handshake that went no further
+        return back.packets > 1
+    return bool(back.syn or back.payload_packets or back.packets > back.rst)
 
 
 @inline
@@ -88,7 +126,8 @@ def _is_probe(flow: Record, out: Record, back: Record) -> bool:
     is_reply = flow.source_port < FIRST_SERVICE_CLIENT_PORT <= flow.target_port
     if flow.protocol == TCP:
         if out.syn:
-            return out.payload_packets + back.payload_packets == 0 and not back.fin
+            is_closed_in_order = back.fin or (out.fin and out.ack)
+            return out.payload_packets + back.payload_packets == 0 and not is_closed_in_order
         lone = out.packets <= MAX_PROBE_PACKETS and back.packets == back.rst
         return lone and not (is_reply or out.rst or out.payload_packets)
     is_traceroute = (
@@ -96,10 +135,11 @@ def _is_probe(flow: Record, out: Record, back: Record) -> bool:
         and out.ttl <= MAX_TRACEROUTE_TTL
     )
     return (
-        (flow.protocol == UDP or flow.protocol == SCTP)
+        (flow.protocol == UDP or flow.protocol == SCTP or not out.payload_bytes)
         and out.packets <= MAX_PROBE_PACKETS
         and out.payload_bytes <= MAX_PROBE_PAYLOAD_BYTES * out.packets
-        and not (back.packets or is_reply or is_traceroute or _has(flow, Content.STUN))
+        and not _is_taken_up(flow, out, back)
+        and not (is_reply or is_traceroute or _has(flow, Content.STUN))
     )
 
 
@@ -107,10 +147,9 @@ def _is_probe(flow: Record, out: Record, back: Record) -> bool:
 def may_stall(flow: Record, out: Record, back: Record) -> bool:
     return (
         flow.protocol == TCP
-        and not flow.reported & STALLED
         and not (flow.closed or out.fin)
         and out.payload_bytes + back.payload_bytes <= MAX_STALLED_BYTES
-        and back.packets > 0
+        and min(out.packets, back.packets) > 0
         and is_connected(flow, out, back)
     )
 
@@ -127,25 +166,45 @@ def _is_stalled(flow: Record, out: Record, back: Record) -> bool:
 
 @inline
 def _was_only_a_login(flow: Record, out: Record, back: Record) -> bool:
-    is_login_service = _has(flow, Content.SSH_BANNER)
-    for port in OPAQUE_LOGIN_PORTS:
-        is_login_service |= flow.target_port == port
     return (
-        is_login_service
+        (_has(flow, Content.SSH_BANNER) or _is_among(flow.target_port, OPAQUE_LOGIN_PORTS))
         and flow.protocol == TCP
         and out.syn > 0
         and out.payload_packets >= MIN_LOGIN_PAYLOADS
-        and 0 < back.payload_bytes <= MAX_LOGIN_BYTES - out.payload_bytes
+        and out.payload_bytes + back.payload_bytes <= MAX_LOGIN_BYTES
+        and (back.payload_bytes > 0 if back.packets else out.packets <= MAX_LOGIN_PACKETS)
+    )
+
+
+@inline
+def _needs_no_answer(flow: Record, out: Record) -> bool:
+    """Media and feeds get none; a VPN's or a name server's often goes by another path."""
+    source, target, size = flow.source_port, flow.target_port, out.payload_bytes // out.packets
+    is_vpn = flow.protocol == ESP or _is_among(source, VPN_PORTS) or _is_among(target, VPN_PORTS)
+    return size > 0 and (
+        2 * flow.media > flow.seen
+        or _is_among(target, COLLECTOR_PORTS)
+        or (is_vpn and out.packets >= MIN_VPN_PACKETS)
+        or (target == DNS_PORT and DNS_QUERY_BYTES[0] <= size <= DNS_QUERY_BYTES[1])
+        or (source == DNS_PORT and size <= MAX_PLAIN_DNS_ANSWER_BYTES)
     )
 
 
 @inline
 def _is_unanswered(flow: Record, out: Record, back: Record) -> bool:
     if flow.protocol == TCP:
-        return not is_connected(flow, out, back)
+        is_refusal = not out.packets and back.packets == back.rst  # of a request that went unheard
+        return not (is_refusal or is_connected(flow, out, back))
     if flow.protocol == ICMP or flow.protocol == ICMPV6:  # errors are answers themselves
         return is_query(flow.protocol, flow.source_port)
-    return not (out.packets and back.packets) and 2 * flow.media <= flow.seen
+    return not (back.packets or _needs_no_answer(flow, out))
+
+
+@inline
+def _is_reflected(flow: Record, out: Record, back: Record) -> bool:
+    """Whether answers came that nobody asked for. Their sender is then the source."""
+    is_unasked = out.packets == out.rst and back.packets > 0
+    return is_unasked and not (flow.protocol == TCP and is_connected(flow, out, back))
 
 
 @step
@@ -155,13 +214,12 @@ def report(
     """Write a contact for what has happened since the last, if anything has."""
     traits = 0
     is_new = not flow.reported & OPENED
-    # Where only the answering side was heard, as in a reflection attack, that side is the source.
-    reverse = out.packets == 0
+    reverse = _is_reflected(flow, out, back)
     if is_new:
         traits |= OPENED
-        if not reverse and (back.syn or back.payload_packets or (back.packets > back.rst)):
+        if not reverse and _is_taken_up(flow, out, back):
             traits |= ANSWERED
-        if not reverse and _is_probe(flow, out, back):
+        if not reverse and out.packets and _is_probe(flow, out, back):
             traits |= PROBE
         if flow.protocol == TCP and out.syn and is_connected(flow, out, back):
             traits |= SESSION
@@ -172,7 +230,9 @@ def report(
     if flow.refusals or (ended and _was_only_a_login(flow, out, back)):
         traits |= LOGIN
     is_old = tick * NS_PER_S - flow.first >= STALL_NS
-    if is_old and may_stall(flow, out, back) and _is_stalled(flow, out, back):
+    is_held = flow.reported & STALLED or (is_old and may_stall(flow, out, back))
+    is_news = packets_out or packets_back or not flow.reported & STALLED
+    if is_held and is_news and _is_stalled(flow, out, back):
         traits |= STALLED
     if not (traits or packets_out or packets_back):
         return

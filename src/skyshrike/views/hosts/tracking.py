@@ -38,6 +38,8 @@ HOST = record_type(
     source_port="u2",
     protocol="u1",
     total_events="i8",
+    total_refusals="i8",
+    last_peer="i8",
     peers=DISTINCT,
     ports=DISTINCT,
     networks=DISTINCT,
@@ -55,6 +57,7 @@ BUCKET = record_type(
     refusals="u4",
     acceptances="u4",
     events="u4",
+    steps="u4",  # events whose peer has the address after the last one's, or nearly
     attempts="i8",
     event_packets="i8",
     event_bytes="i8",
@@ -62,6 +65,8 @@ BUCKET = record_type(
     start="i8",
     end="i8",
 )
+
+LONGEST_STEP = 4
 
 WINDOW = record_type(host=HOST, newer=BUCKET, older=BUCKET, tick="i8")
 
@@ -157,12 +162,17 @@ def _count(table: HostTable, slot: int, contact: Record, _: int) -> None:
     bucket.event_bytes += contact.bytes_out
     bucket.event_seconds += contact.duration_s
     host.total_events += 1
+    host.total_refusals += contact.refusals
     _vote(host, contact, max(widen(contact.packets_out), 1))
 
     high, low = contact.target_high, contact.target_low
     if scope.by_target:
         high, low = contact.source_high, contact.source_low
+    bucket.steps += 0 < low - host.last_peer <= LONGEST_STEP
+    host.last_peer = low
     port = widen(contact.port << 8 | contact.protocol)
+    if scope.by_source and scope.by_target and scope.by_port:  # then count the connections
+        port = widen(contact.source_port)
     _see(table.values, host, host.peers, mix(high, low), scope.bucket_ticks)
     _see(table.values, host, host.ports, port, scope.bucket_ticks)
     if not scope.by_target:
