@@ -36,6 +36,8 @@ class Account:
     details: dict[str, Any] = field(default_factory=dict)
     size: float = 0  # of a detector's accounts of one event, the incident keeps the largest
     support: float = 1  # a detector's evidence counts once this adds up to 1 in the event
+    may_be_decoy: bool = False  # sources that do the same to one target at once are one event
+    side_effect_of: tuple[str, ...] = ()  # kinds whose event between the parties would explain it
 
 
 class Finding(NamedTuple):

@@ -2,9 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from skyshrike.detectors.base import Finding
+from skyshrike.detectors.wording import involving
 from skyshrike.fusion.events import Event
 from skyshrike.fusion.site import Site
 from skyshrike.incident import Incident, Severity
@@ -26,6 +28,9 @@ def conclude(event: Event, site: Site, input_names: Sequence[str]) -> Incident:
         details |= finding.account.details
     if len(event.targets) > 1:
         details["targets"] = list(event.targets)
+    if len(event.decoys) > 1:  # nothing tells which is the true one, so none is accused
+        details["suspects"] = list(event.decoys)
+        lead = replace(lead, source=None, filter=involving(lead.target))
 
     severity, summary = _severity(findings), lead.summary
     if event.first.kind == "drone" and (own := site.own_drone(lead.source, details.get("mac"))):

@@ -1,6 +1,6 @@
 """Incidents for a person: what, who, when, how sure, and why."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from rich.console import Console
@@ -52,8 +52,12 @@ def _line(label: str, text: str) -> Text:
 
 
 def _parties(incident: Incident) -> str:
-    targets = incident.details.get("targets") or [incident.target]
-    listed = ", ".join(map(str, targets[:3])) + (" and others" if len(targets) > 3 else "")
+    targets = _listed(incident.details.get("targets") or [incident.target])
     if incident.kind == "drone":
-        return f"drone {incident.source}" + (f", controller {listed}" if incident.target else "")
-    return f"{incident.source or 'many sources'} -> {listed if incident.target else 'many hosts'}"
+        return f"drone {incident.source}" + (f", controller {targets}" if incident.target else "")
+    source = incident.source or _listed(incident.details.get("suspects") or ["many sources"])
+    return f"{source} -> {targets if incident.target else 'many hosts'}"
+
+
+def _listed(parties: Sequence[str | None]) -> str:
+    return ", ".join(map(str, parties[:3])) + (" and others" if len(parties) > 3 else "")

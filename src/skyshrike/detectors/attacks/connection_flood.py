@@ -37,9 +37,10 @@ class ConnectionFlood(Detector):
             target=row["target"],
             severity=Severity.MEDIUM,
             summary=f"Flood: {per_s:,.0f} connections/s to {service(*port)}",
-            reason=f"{counted(row['connections'], 'connection')} opened at {per_s:,.0f}/s "
-            f"by {counted(row['sources'], 'source')}",
+            reason=f"at its peak, {counted(row['connections'], 'connection')} "
+            f"opened at {per_s:,.0f}/s by {counted(row['sources'], 'source')}",
             filter=f"{involving(row['target'], source)} && {to_service(*port)}",
             details={"connections_per_s": round(per_s), **flow_details(row)},
             size=row["connections"],
+            side_effect_of=("slow-dos", "brute-force"),
         )

@@ -26,8 +26,9 @@ class DhcpRequests(Detector):
             source=sender,
             target=row["server"],
             severity=Severity.HIGH,
-            summary=f"DHCP starvation: {clients} at {row['clients_per_s']:,.1f}/s",
-            reason=f"{clients} asked for an address and {row['silent']:,} never used one{forged}",
+            summary=f"DHCP starvation: {row['clients_per_s']:,.1f} new clients/s",
+            reason=f"at its peak, {clients} asked for an address "
+            f"and {row['silent']:,} never used one{forged}",
             filter=f"dhcp && {sent_by(sender)}" if sender else "dhcp",
             details={"clients": row["clients"]},
             size=row["clients"],

@@ -12,6 +12,7 @@ from skyshrike.views.schema import Column, per
 from skyshrike.words import counted
 
 WINDOW_S = 4
+MOST_RETRIES_PER_S = 2000  # of the connections that a full server keeps waiting
 _PACKETS = both("event_packets")
 _FUTILITY = {
     TCP: "that completed no connection",
@@ -23,7 +24,9 @@ _FUTILITY = {
 class PacketFlood(Detector):
     """Far more packets reach one host than it answers.
 
-    Misses a UDP flood from one source that is no faster than a video stream.
+    Misses a UDP flood from one source that is no faster than a video stream, and one that passes
+    for DNS, a VPN or a feed to a collector such as syslog. A fast one-way feed to an unusual port
+    looks like a flood.
     """
 
     name = "packet-flood"
@@ -60,15 +63,18 @@ class PacketFlood(Detector):
         source = row["source"] if row["has_leader"] else None
         per_s, protocol = row["packets_per_s"], PROTOCOLS.get(row["protocol"], "IP")
         senders = source or counted(row["sources"], "source")
+        is_backlog = row["protocol"] == TCP and per_s <= MOST_RETRIES_PER_S
         return Account(
             subject=row["target"],
             source=source,
             target=row["target"],
             severity=Severity.HIGH,
             summary=f"Flood: {per_s:,.0f} {protocol} packets/s from {senders}",
-            reason=f"{counted(row['packets'], 'packet')} of about {row['packet_bytes']:.0f} bytes "
-            f"at {per_s:,.0f}/s {_FUTILITY.get(row['protocol'], 'with no answer')}",
+            reason=f"at its peak, {counted(row['packets'], 'packet')} "
+            f"of about {row['packet_bytes']:.0f} bytes at {per_s:,.0f}/s "
+            f"{_FUTILITY.get(row['protocol'], 'with no answer')}",
             filter=involving(row["target"], source),
             details={"packets_per_s": round(per_s), "sources": row["sources"], **flow_details(row)},
             size=row["packets"],
+            side_effect_of=("slow-dos",) if is_backlog else (),
         )

@@ -38,4 +38,5 @@ class PortProbes(Detector):
             filter=involving(row["source"], row["target"]),
             details={"ports": ports, **flow_details(row)},
             size=ports,
+            may_be_decoy=True,
         )
