@@ -87,6 +87,13 @@ def test_a_scan_with_decoys_is_one_incident_that_lists_them(count, tmp_path):
     assert set(incident.details["suspects"]) == {decoy.ip for decoy in CAMPUS[:count]}
 
 
+def test_the_retries_of_a_scan_are_no_flood(tmp_path):
+    rng = seeded()
+    knocks = (knock(dial(ATTACKER, VICTIM, 1 + n, rng), n / 400, rng) for n in range(2000))
+    found = incidents(tmp_path, merge(*map(unanswered, knocks)))
+    assert parties(found) == [("port-scan", ATTACKER.ip, VICTIM.ip)]
+
+
 def test_two_different_scans_of_one_host_stay_apart(tmp_path):
     rng = seeded()
     small = scans.port_scan(CAMPUS[0], VICTIM, rng, ports=range(1, 101))

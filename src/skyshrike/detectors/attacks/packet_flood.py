@@ -14,6 +14,8 @@ from skyshrike.words import counted
 WINDOW_S = 4
 MOST_RETRIES_PER_S = 2000  # of the connections that a full server keeps waiting
 _PACKETS = both("event_packets")
+# A scan's retried SYNs are events too, but only a new flow can count as a probe.
+_FLOWS = pl.min_horizontal(both("events"), pl.when(pl.col("protocol") == TCP).then(both("flows")))
 _FUTILITY = {
     TCP: "that completed no connection",
     ICMP: "that were pings",
@@ -46,7 +48,7 @@ class PacketFlood(Detector):
             "probes_per_port",
             "",
             "Packets for each distinct port; 1,000 if most flows are too large to be probes",
-            pl.when(2 * both("probes") >= both("events"))
+            pl.when(2 * both("probes") >= _FLOWS)
             .then(per(_PACKETS, pl.col("ports_window")))
             .otherwise(1000.0),
         ),

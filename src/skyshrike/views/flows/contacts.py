@@ -191,10 +191,17 @@ def _needs_no_answer(flow: Record, out: Record) -> bool:
 
 
 @inline
+def _is_refusal(flow: Record, out: Record, back: Record) -> bool:
+    """Whether it holds nothing but resets to a client, whose request was not heard."""
+    first_client_port = FIRST_SERVICE_CLIENT_PORT if out.ack else FIRST_EPHEMERAL_PORT
+    is_to_client = not out.packets or flow.target_port >= first_client_port
+    return is_to_client and out.packets + back.packets == out.rst + back.rst
+
+
+@inline
 def _is_unanswered(flow: Record, out: Record, back: Record) -> bool:
     if flow.protocol == TCP:
-        is_refusal = not out.packets and back.packets == back.rst  # of a request that went unheard
-        return not (is_refusal or is_connected(flow, out, back))
+        return not (_is_refusal(flow, out, back) or is_connected(flow, out, back))
     if flow.protocol == ICMP or flow.protocol == ICMPV6:  # errors are answers themselves
         return is_query(flow.protocol, flow.source_port)
     return not (back.packets or _needs_no_answer(flow, out))
