@@ -3,18 +3,14 @@
 Estimators are imported on first use, because scikit-learn takes longer to load than a small scan.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from skyshrike.methods.catalogue import METHODS
 
-if TYPE_CHECKING:
-    from skyshrike.methods.ebrb.classifier import EBRBClassifier
+_BY_CLASS_NAME = {method.estimator.partition(":")[2]: method for method in METHODS.values()}
 
-__all__ = ["EBRBClassifier"]
-
-_ESTIMATOR_MODULES = {"EBRBClassifier": ".ebrb.classifier"}
+__all__ = [*_BY_CLASS_NAME]
 
 
 def __getattr__(name: str) -> type:
-    if name not in _ESTIMATOR_MODULES:
+    if name not in _BY_CLASS_NAME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_ESTIMATOR_MODULES[name], __name__), name)
+    return _BY_CLASS_NAME[name].estimator_class()

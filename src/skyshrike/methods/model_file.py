@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,62 +12,27 @@ from safetensors.numpy import save
 
 from skyshrike.errors import InputError, within
 from skyshrike.files import replacing
-from skyshrike.methods.arrays import Floats
-from skyshrike.methods.ebrb import storage
-from skyshrike.methods.ebrb.explanation import Explanation
-from skyshrike.methods.ebrb.rule_base import RuleBase
+from skyshrike.methods.catalogue import METHODS
+from skyshrike.methods.model import Card, Model
+from skyshrike.methods.schema import Schema
 
 FORMAT = 1
-METHOD = "ebrb"
 # One key only: safetensors writes several in an order that changes from run to run.
 METADATA_KEY = "skyshrike"
 
 
-class ModelCard(msgspec.Struct, frozen=True):
-    """What a model is for, what it reads and how it was made."""
+def save_model(model: Model, path: Path | str) -> None:
+    """Write `model`. The same model always gives the same bytes."""
+    tensors: dict[str, np.ndarray] = {}
 
-    format: int
-    method: str
-    role: str
-    features_version: int | None
-    features: tuple[str, ...]
-    settings: dict[str, Any]
-    seed: int | None
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.generic):  # a grid search leaves these among the settings
+            return value.item()
+        name = f"{len(tensors):04}"
+        tensors[name] = np.ascontiguousarray(value)
+        return name
 
-
-@dataclass(frozen=True)
-class Model:
-    """A loaded model file."""
-
-    card: ModelCard
-    predictor: RuleBase
-
-    def beliefs(self, rows: Any) -> Floats:
-        return self.predictor.beliefs(rows)
-
-    def predict(self, rows: Any) -> np.ndarray:
-        return self.predictor.predict(rows)
-
-    def explain(self, row: Any) -> Explanation:
-        return self.predictor.explain(row)
-
-
-def save_model(
-    model: RuleBase,
-    path: Path | str,
-    *,
-    role: str = "classifier",
-    features_version: int | None = None,
-    settings: Mapping[str, Any] | None = None,
-    seed: int | None = None,
-) -> None:
-    """Write `model`. The same arguments always give the same bytes."""
-    card = ModelCard(
-        FORMAT, METHOD, role, features_version, model.features, dict(settings or {}), seed
-    )
-    outline, tensors = storage.pack(model)
-    document = _plain(card) | {"outline": _plain(outline)}
-    msgspec.convert(document, ModelCard)  # refuse now what loading would refuse later
+    document = {"format": FORMAT} | msgspec.to_builtins(model, enc_hook=set_aside)
     document["checksum"] = _checksum(document, tensors)
     with replacing(Path(path)) as scratch:
         scratch.write_bytes(save(tensors, {METADATA_KEY: json.dumps(document)}))
@@ -103,15 +66,18 @@ def _load(path: Path) -> Model:
         tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
     if document.pop("checksum") != _checksum(document, tensors):
         raise InputError("damaged, as its checksum does not match; copy or train it again")
-    card = msgspec.convert(document, ModelCard)
-    if card.method != METHOD:
+
+    card, schema = (
+        msgspec.convert(document["card"], Card),
+        msgspec.convert(document["schema"], Schema),
+    )
+    if card.method not in METHODS:
         raise InputError(f"method {card.method!r} is unknown to this version; upgrade skyshrike")
-    return Model(card, storage.unpack(document["outline"], tensors, card.features))
-
-
-def _plain(value: object) -> Any:
-    """Reduce to JSON's types; a grid search leaves NumPy scalars among the settings."""
-    return msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())
+    kind = METHODS[card.method].predictor_class()
+    predictor = msgspec.convert(document["predictor"], kind, dec_hook=lambda _, name: tensors[name])
+    predictor.check(schema)
+    typical = tensors[document["typical"]].reshape(len(schema.classes), len(schema.columns))
+    return Model(card, schema, predictor, typical)
 
 
 def _checksum(document: dict[str, Any], tensors: dict[str, np.ndarray]) -> str:

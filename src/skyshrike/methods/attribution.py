@@ -1,0 +1,94 @@
+"""Why any model gave a row its verdict: Shapley values against a typical row of another class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skyshrike.methods.arrays import Floats, Label
+from skyshrike.methods.predictor import Predictor
+from skyshrike.methods.schema import Schema
+
+ORDERS = 64  # in which features are swapped in; each is also tried in reverse
+MOST_CELLS = 20_000_000
+LEAST_SHARE = 0.005
+MOST_CAUSES = 8
+
+
+@dataclass(frozen=True)
+class Cause:
+    feature: str
+    value: str
+    typical: str  # of the class that it is compared with
+    share: float  # of belief; below zero where it speaks against the verdict
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The causes' shares add up to `belief - typical_belief`."""
+
+    prediction: Label
+    belief: float
+    beliefs: dict[Label, float]
+    compared_with: Label
+    typical_belief: float  # in the prediction, for a typical row of `compared_with`
+    causes: tuple[Cause, ...]  # the strongest first
+    rules: tuple[str, ...]
+
+    def lines(self) -> list[str]:
+        shown = [cause for cause in self.causes[:MOST_CAUSES] if abs(cause.share) >= LEAST_SHARE]
+        return [
+            f"{self.prediction}, with belief {self.belief:.1%}",
+            f"A typical {self.compared_with} row gets {self.typical_belief:.1%}. The difference:",
+            *(
+                f"  {one.share:+6.1%}  {one.feature} = {one.value} (typical: {one.typical})"
+                for one in shown
+            ),
+            *self.rules,
+        ]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def attribute(predictor: Predictor, schema: Schema, typical: Floats, row: Floats) -> Verdict:
+    beliefs = predictor.beliefs(row[np.newaxis])[0]
+    verdict = int(beliefs.argmax())
+    rival = _rival(beliefs, schema)
+    shares, typical_belief = _shapley(predictor, verdict, typical[rival], row)
+    causes = [
+        Cause(column.name, column.text(value), column.text(usual), share)
+        for column, value, usual, share in zip(
+            schema.columns, row, typical[rival], shares.tolist(), strict=True
+        )
+        if share
+    ]
+    return Verdict(
+        prediction=schema.classes[verdict],
+        belief=float(beliefs[verdict]),
+        beliefs=dict(zip(schema.classes, beliefs.tolist(), strict=True)),
+        compared_with=schema.classes[rival],
+        typical_belief=typical_belief,
+        causes=tuple(sorted(causes, key=lambda cause: -abs(cause.share))),
+        rules=tuple(predictor.trace(row, schema)),
+    )
+
+
+def _rival(beliefs: Floats, schema: Schema) -> int:
+    """An attack is compared with normal traffic, and anything else with the runner-up."""
+    others = np.argsort(-beliefs, kind="stable")[1:].tolist()
+    return next((label for label in others if schema.classes[label] == "normal"), others[0])
+
+
+def _shapley(predictor: Predictor, label: int, start: Floats, row: Floats) -> tuple[Floats, float]:
+    differing = np.flatnonzero((start != row) & ~(np.isnan(start) & np.isnan(row)))
+    orders = int(np.clip(MOST_CELLS // (len(differing) * len(row) + 1), 1, ORDERS))
+    random, shares = np.random.default_rng(0), np.zeros(len(row))
+    steps = np.tri(len(differing) + 1, len(differing), -1, bool)
+    for _ in range(orders):
+        shuffled = random.permutation(differing)
+        for order in (shuffled, shuffled[::-1]):
+            path = np.tile(start, (len(steps), 1))
+            path[:, order] = np.where(steps, row[order], start[order])
+            beliefs = predictor.beliefs(path)[:, label]
+            shares[order] += np.diff(beliefs) / (2 * orders)
+    return shares, float(beliefs[0])

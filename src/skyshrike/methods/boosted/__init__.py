@@ -1,0 +1,1 @@
+"""LightGBM, the baseline to beat."""

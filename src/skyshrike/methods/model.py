@@ -1,0 +1,60 @@
+"""A trained model, whatever its method."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from skyshrike.errors import InputError
+from skyshrike.methods.arrays import Floats
+from skyshrike.methods.attribution import Verdict, attribute
+from skyshrike.methods.predictor import Predictor
+from skyshrike.methods.schema import Schema
+
+BLOCK_ROWS = 4096  # so that a predictor's work stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class Card:
+    """What a model is for, and how it was made."""
+
+    method: str
+    role: str = "classifier"
+    features_version: int | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    task: str | None = None  # "binary" or "category", where `train` made the classes
+    label: str | None = None  # the column that they came from
+
+
+@dataclass(frozen=True)
+class Model:
+    """Tables are Polars or pandas frames, matched by name, or arrays, matched by position."""
+
+    card: Card
+    schema: Schema
+    predictor: Predictor
+    typical: Floats  # [class, feature]; what an explanation compares a row with
+
+    def beliefs(self, table: Any) -> Floats:
+        """Give each row's belief in each of `schema.classes`."""
+        rows = self.schema.rows(table)
+        beliefs = np.empty((len(rows), len(self.schema.classes)))
+        for first in range(0, len(rows), BLOCK_ROWS):
+            block = slice(first, first + BLOCK_ROWS)
+            beliefs[block] = self.predictor.beliefs(rows[block])
+        return beliefs
+
+    def predict(self, table: Any) -> np.ndarray:
+        return np.array(self.schema.classes)[self.beliefs(table).argmax(axis=1)]
+
+    def describe(self) -> list[str]:
+        """Its rules where it has them, else its shape."""
+        return self.predictor.describe(self.schema)
+
+    def explain(self, row: Any) -> Verdict:
+        """The causes of the verdict on one row: a sequence of values, or a frame of one row."""
+        rows = self.schema.rows(row if hasattr(row, "columns") or np.ndim(row) == 2 else [row])
+        if len(rows) != 1:
+            raise InputError(f"explain takes one row, not {len(rows)}")
+        return attribute(self.predictor, self.schema, self.typical, rows[0])
