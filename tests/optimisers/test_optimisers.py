@@ -3,11 +3,31 @@
 import numpy as np
 import pytest
 
-from skyshrike.optimisers import ProjectedCMA
+from skyshrike.optimisers import OPTIMISERS
 
 CENTRE = np.linspace(0.2, 0.9, 10)
 
-pytestmark = pytest.mark.parametrize("optimiser", [ProjectedCMA])
+# What the median loss on the sphere must fall below.
+SPHERE_LOSSES = {
+    "p-cma-es": 1e-12,
+    "particle-swarm": 1e-10,
+    "moth-flame": 1e-6,
+    "firefly": 1e-7,
+    "lion": 1e-4,
+    "black-widow": 0.005,
+    "moth-search": 0.02,
+    "random": 0.2,
+}
+
+
+@pytest.fixture(params=OPTIMISERS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def optimiser(name):
+    return OPTIMISERS[name]
 
 
 def sphere(points):
@@ -20,8 +40,9 @@ def asked_points(search, losses):
     return np.vstack(batches)
 
 
-def test_stays_in_the_cube_when_the_best_is_a_corner(optimiser):
-    points = asked_points(optimiser(3, 20_000, 0), lambda points: points @ [1, -1, 1])
+def test_stays_in_the_cube_when_the_best_is_a_corner(optimiser, name):
+    budget = 20_000 if name == "p-cma-es" else 2000  # long enough for its covariance to collapse
+    points = asked_points(optimiser(3, budget, 0), lambda points: points @ [1, -1, 1])
     assert ((points >= 0) & (points <= 1)).all()
 
 
@@ -30,6 +51,19 @@ def test_spends_exactly_its_budget(optimiser, budget):
     search = optimiser(4, budget, 0)
     assert len(asked_points(search, sphere)) == budget
     assert search.ask().shape == (0, 4)
+
+
+@pytest.mark.parametrize("population", [2, 3, 10])
+@pytest.mark.parametrize("dimension", [1, 4])
+def test_takes_any_population(optimiser, population, dimension):
+    points = asked_points(optimiser(dimension, 300, 0, population=population), sphere)
+    assert points.shape == (300, dimension)
+    assert sphere(points).min() < sphere(points[:2]).min()
+
+
+def test_refuses_a_population_of_one(optimiser):
+    with pytest.raises(ValueError, match="population must be at least 2"):
+        optimiser(4, 100, population=1)
 
 
 def test_the_seed_decides_the_search(optimiser):
@@ -81,6 +115,6 @@ def test_refuses_losses_that_were_not_asked_for(optimiser):
         search.tell(losses)
 
 
-def test_finds_the_centre_of_a_sphere(optimiser):
+def test_finds_the_centre_of_a_sphere(optimiser, name):
     best = np.array([optimiser(10, 5000, seed).minimise(sphere) for seed in range(11)])
-    assert np.median(sphere(best)) < 0.02
+    assert np.median(sphere(best)) < SPHERE_LOSSES[name]

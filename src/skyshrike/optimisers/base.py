@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
+LEAST_POPULATION = 2
+
 
 class Optimiser(ABC):
     """Minimises over the unit cube within `budget` evaluations.
@@ -16,17 +18,24 @@ class Optimiser(ABC):
     A subclass proposes batches and learns from their losses.
     """
 
+    usual_population = 20
+
     def __init__(
         self,
         dimension: int,
         budget: int,
         random_state: int | None = None,
         start: ArrayLike | None = None,
+        *,
+        population: int | None = None,
     ) -> None:
         if dimension < 1 or budget < 0:
             raise ValueError(f"cannot search {dimension} dimensions in {budget} evaluations")
+        self.population = self.usual_population if population is None else population
+        if self.population < LEAST_POPULATION:
+            raise ValueError(f"population must be at least {LEAST_POPULATION}, not {population}")
         self.dimension = dimension
-        self.remaining = budget
+        self.budget = self.remaining = budget
         self.random = np.random.default_rng(random_state)
         self._start_is_due = start is not None
         point = np.full(dimension, 0.5) if start is None else np.asarray(start, np.float64)

@@ -43,13 +43,15 @@ class ProjectedCMA(Optimiser):
         random_state: int | None = None,
         start: ArrayLike | None = None,
         *,
+        population: int | None = None,
         step: float = 0.2,
         simplices: ArrayLike | None = None,
     ) -> None:
         if not 0 < step <= MOST_STEP:
             raise ValueError(f"step must be above 0 and at most {MOST_STEP:g}, not {step}")
         self._simplices = None if simplices is None else np.asarray(simplices, np.int64)
-        super().__init__(dimension, budget, random_state, start)
+        self.usual_population = population_size(max(dimension, 1))
+        super().__init__(dimension, budget, random_state, start, population=population)
         self._mean = self.best_x.copy()
         self._step = step
         self._covariance = np.eye(dimension)
@@ -58,14 +60,13 @@ class ProjectedCMA(Optimiser):
         self._covariance_path = np.zeros(dimension)
         self._generation = 0
 
-        self._population = population_size(dimension)
-        ranks = np.arange(1, self._population // 2 + 1)
-        weights = np.log((self._population + 1) / 2 / ranks)
+        ranks = np.arange(1, self.population // 2 + 1)
+        weights = np.log((self.population + 1) / 2 / ranks)
         self._weights = weights / weights.sum()
         self._parents = 1 / np.sum(self._weights**2)  # how many they amount to, weighted
 
     def _propose(self) -> Floats:
-        draws = self.random.standard_normal((self._population, self.dimension))
+        draws = self.random.standard_normal((self.population, self.dimension))
         return self._mean + self._step * draws @ self._factor.T
 
     def _repair(self, points: Floats) -> Floats:
