@@ -1,0 +1,1 @@
+"""What the neural methods share. `layers` and `predictor` need NumPy alone; the rest use JAX."""
