@@ -1,6 +1,7 @@
 """The arrays that methods work on, and how a caller's table becomes one."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,3 +39,9 @@ def as_sample_weights(sample_weight: Any, rows: int) -> Floats:
     if not weights.any():
         raise InputError("nothing to learn from: there are no rows, or every weight is zero")
     return weights
+
+
+def check_distinct(what: str, names: Iterable[Hashable]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{what} {name!r} is defined {count} times; rename or remove one")

@@ -1,17 +1,20 @@
 """Why any model gave a row its verdict: Shapley values against a typical row of another class."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from skyshrike.methods.arrays import Floats, Label
+from skyshrike.methods.arrays import Floats, Integers, Label
 from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.schema import Schema
 
 ORDERS = 64  # in which features are swapped in; each is also tried in reverse
-MOST_CELLS = 20_000_000
+MOST_CELLS = 20_000_000  # in all the orders; a wide table gets fewer
+BLOCK_STEPS = 256
 LEAST_SHARE = 0.005
 MOST_CAUSES = 8
+HARMLESS = ("normal", "benign")
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,17 @@ class Verdict:
 
     def lines(self) -> list[str]:
         shown = [cause for cause in self.causes[:MOST_CAUSES] if abs(cause.share) >= LEAST_SHARE]
+        causes = [
+            f"  {one.share:+6.1%}  {one.feature} = {one.value} (typical: {one.typical})"
+            for one in shown
+        ]
+        if abs(rest := sum(cause.share for cause in self.causes[len(shown) :])) >= LEAST_SHARE:
+            causes.append(f"  {rest:+6.1%}  the other features together")
+        comparison = f"A typical {self.compared_with} row gets {self.typical_belief:.1%}."
         return [
             f"{self.prediction}, with belief {self.belief:.1%}",
-            f"A typical {self.compared_with} row gets {self.typical_belief:.1%}. The difference:",
-            *(
-                f"  {one.share:+6.1%}  {one.feature} = {one.value} (typical: {one.typical})"
-                for one in shown
-            ),
+            f"{comparison} The difference:" if causes else comparison,
+            *causes,
             *self.rules,
         ]
 
@@ -76,19 +83,26 @@ def attribute(predictor: Predictor, schema: Schema, typical: Floats, row: Floats
 def _rival(beliefs: Floats, schema: Schema) -> int:
     """An attack is compared with normal traffic, and anything else with the runner-up."""
     others = np.argsort(-beliefs, kind="stable")[1:].tolist()
-    return next((label for label in others if schema.classes[label] == "normal"), others[0])
+    harmless = (label for label in others if str(schema.classes[label]).casefold() in HARMLESS)
+    return next(harmless, others[0])
 
 
 def _shapley(predictor: Predictor, label: int, start: Floats, row: Floats) -> tuple[Floats, float]:
     differing = np.flatnonzero((start != row) & ~(np.isnan(start) & np.isnan(row)))
     orders = int(np.clip(MOST_CELLS // (len(differing) * len(row) + 1), 1, ORDERS))
     random, shares = np.random.default_rng(0), np.zeros(len(row))
-    steps = np.tri(len(differing) + 1, len(differing), -1, bool)
     for _ in range(orders):
         shuffled = random.permutation(differing)
         for order in (shuffled, shuffled[::-1]):
-            path = np.tile(start, (len(steps), 1))
-            path[:, order] = np.where(steps, row[order], start[order])
-            beliefs = predictor.beliefs(path)[:, label]
-            shares[order] += np.diff(beliefs) / (2 * orders)
-    return shares, float(beliefs[0])
+            beliefs = [predictor.beliefs(rows)[:, label] for rows in _walk(start, row, order)]
+            shares[order] += np.diff(np.concatenate(beliefs)) / (2 * orders)
+    return shares, float(beliefs[0][0])
+
+
+def _walk(start: Floats, end: Floats, order: Integers) -> Iterator[Floats]:
+    """Give the rows from `start` to `end`, each taking one more feature, in blocks."""
+    taken_at = np.zeros(len(start))
+    taken_at[order] = np.arange(1, len(order) + 1)
+    for first in range(0, len(order) + 1, BLOCK_STEPS):
+        steps = np.arange(first, min(first + BLOCK_STEPS, len(order) + 1))
+        yield np.where(steps[:, np.newaxis] >= taken_at, end, start)

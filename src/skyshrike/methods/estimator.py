@@ -1,30 +1,29 @@
 """What the scikit-learn estimators share. A method adds its settings and how it learns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
+import msgspec
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from skyshrike.errors import InputError, check_known
-from skyshrike.methods.arrays import Floats, Integers
+from skyshrike.methods.arrays import Floats, Integers, Label, check_distinct
 from skyshrike.methods.attribution import Verdict
 from skyshrike.methods.model import Card, Model
 from skyshrike.methods.model_file import save_model
 from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.progress import Progress
 from skyshrike.methods.schema import Schema, as_frame, draw_schema, typical_rows
+
+_LABEL_TYPES = get_args(Label)
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,8 @@ class Lesson:
 class Estimator(ClassifierMixin, BaseEstimator, ABC):
     """A setting that is left as None takes its value from the preset.
 
+    Any other must fit its annotation in the preset's dataclass, `msgspec.Meta` bounds included.
+
     Attributes
     ----------
     model_ : the fitted `Model`, which is what `save` writes and `load_model` returns.
@@ -56,16 +57,10 @@ class Estimator(ClassifierMixin, BaseEstimator, ABC):
     def _learn(self, lesson: Lesson, settings: Any) -> Predictor: ...
 
     def fit(self, X: Any, y: Any, progress: Progress | None = None) -> Self:
+        vars(self).pop("model_", None)  # so that a failed fit leaves no earlier model behind
         settings, seed = self._settings(), _seed(self.random_state)
         table = self._checked(X, reset=True)
-        if y is None:
-            raise InputError("fit requires y to be passed, but the target y is None")
-        y = column_or_1d(y, warn=True)
-        check_consistent_length(table, y)
-        check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("the labels hold only 1 class; supply rows of at least two")
+        self.classes_, labels = _classes_and_labels(y, len(table))
 
         numbered = [f"x{column}" for column in range(self.n_features_in_)]
         frame = as_frame(table, list(getattr(self, "feature_names_in_", numbered)))
@@ -96,21 +91,31 @@ class Estimator(ClassifierMixin, BaseEstimator, ABC):
         save_model(self.model_, path)
 
     def _settings(self) -> Any:
-        check_known("preset", self.preset, self.presets)
-        given = self.get_params(deep=False)
-        del given["preset"], given["random_state"]
-        chosen = {name: value for name, value in given.items() if value is not None}
-        return replace(self.presets[self.preset], **chosen)
+        check_known("preset", str(self.preset), self.presets)
+        preset, given = self.presets[self.preset], self.get_params(deep=False)
+        chosen = {
+            name: _setting(name, given[name], kind)
+            for name, kind in get_type_hints(type(preset), include_extras=True).items()
+            if given.get(name) is not None
+        }
+        return replace(preset, **chosen)
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """Frames keep their types, and are matched by name where the model knows names."""
-        if not hasattr(X, "columns"):
-            array = X if hasattr(X, "shape") else np.array(X, object)
-            return validate_data(self, array, reset=reset, dtype=None, ensure_all_finite=False)
-        if reset or not hasattr(self, "feature_names_in_"):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            return X if reset else X.to_numpy()
-        return X
+        with _in_one_line():
+            if not hasattr(X, "columns"):
+                array = X if hasattr(X, "shape") else np.array(X, object)
+                return validate_data(self, array, reset=reset, dtype=None, ensure_all_finite=False)
+            check_distinct("column", X.columns)
+            if reset and 0 in X.shape:
+                raise InputError(f"nothing to learn from a table of shape {X.shape}")
+            if reset or not hasattr(self, "feature_names_in_"):
+                validate_data(self, X, reset=reset, skip_check_array=True)
+                return X if reset else X.to_numpy()
+            return X
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -118,7 +123,63 @@ class Estimator(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
 
+@contextmanager
+def _in_one_line() -> Iterator[None]:
+    """scikit-learn's refusals run to several lines, and may print the whole table."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        first, *rest = str(error).strip().splitlines()
+        remedy = [line for line in rest if line.startswith("Reshape your data")]
+        raise InputError(" ".join([first, *remedy])) from error
+
+
+def _setting(name: str, value: Any, kind: Any) -> Any:
+    if get_origin(kind) is Literal:
+        check_known(name, str(value), get_args(kind))
+    try:
+        return msgspec.convert(_plain(value), kind)
+    except msgspec.ValidationError as error:
+        reason = str(error).lower().replace("`", "")
+        raise InputError(f"{name} must not be {value!r}: {reason}") from error
+
+
+def _plain(value: Any) -> Any:
+    """A grid search gives NumPy's numbers."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+
+
+def _classes_and_labels(y: Any, rows: int) -> tuple[np.ndarray, Integers]:
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None")
+    with _in_one_line():
+        y = column_or_1d(np.asarray(y), warn=True)
+        if len(y) != rows:
+            raise InputError(f"give one label for each of the {rows} rows, not {len(y)}")
+        _check_labels(y)
+        check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError("the labels hold only 1 class; supply rows of at least two")
+    return classes, labels
+
+
+def _check_labels(y: np.ndarray) -> None:
+    labels = y.tolist()
+    for row, label in enumerate(labels):
+        if not isinstance(label, _LABEL_TYPES) or label != label:
+            raise InputError(f"row {row} has the label {label}; give it a class, or drop it")
+    if len({isinstance(label, str) for label in set(labels)}) > 1:
+        raise InputError("the labels mix text and numbers; use one or the other")
+
+
 def _seed(random_state: int | np.random.RandomState | None) -> int:
-    if isinstance(random_state, int | np.integer):
-        return int(random_state)
-    return int(check_random_state(random_state).randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31))
+    if not isinstance(random_state, int | np.integer) or random_state < 0:
+        raise InputError(f"the seed must be a whole number from 0 up, not {random_state!r}")
+    return int(random_state)

@@ -7,11 +7,12 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.numpy import save
 
 from skyshrike.errors import InputError, within
 from skyshrike.files import replacing
+from skyshrike.methods.arrays import check_distinct
 from skyshrike.methods.catalogue import METHODS
 from skyshrike.methods.model import Card, Model
 from skyshrike.methods.schema import Schema
@@ -29,7 +30,7 @@ def save_model(model: Model, path: Path | str) -> None:
         if isinstance(value, np.generic):  # a grid search leaves these among the settings
             return value.item()
         name = f"{len(tensors):04}"
-        tensors[name] = np.ascontiguousarray(value)
+        tensors[name] = np.asarray(value, order="C")
         return name
 
     document = {"format": FORMAT} | msgspec.to_builtins(model, enc_hook=set_aside)
@@ -47,8 +48,9 @@ def load_model(path: Path | str) -> Model:
             raise
         except OSError as error:
             raise InputError(f"{error.strerror or error}; name a model file") from error
-        # A sound checksum shows only that the file is as its writer left it.
-        except (SafetensorError, ValueError, TypeError, LookupError, RecursionError) as error:
+        # A sound checksum shows only that the file is as its writer left it. It may hold anything,
+        # and each library that then meets it has exceptions of its own.
+        except Exception as error:
             raise InputError("damaged, or not a model file; copy or train it again") from error
 
 
@@ -67,17 +69,42 @@ def _load(path: Path) -> Model:
     if document.pop("checksum") != _checksum(document, tensors):
         raise InputError("damaged, as its checksum does not match; copy or train it again")
 
-    card, schema = (
-        msgspec.convert(document["card"], Card),
-        msgspec.convert(document["schema"], Schema),
-    )
+    card = msgspec.convert(document["card"], Card)
     if card.method not in METHODS:
         raise InputError(f"method {card.method!r} is unknown to this version; upgrade skyshrike")
     kind = METHODS[card.method].predictor_class()
-    predictor = msgspec.convert(document["predictor"], kind, dec_hook=lambda _, name: tensors[name])
-    predictor.check(schema)
-    typical = tensors[document["typical"]].reshape(len(schema.classes), len(schema.columns))
-    return Model(card, schema, predictor, typical)
+    model = Model(
+        card,
+        msgspec.convert(document["schema"], Schema),
+        msgspec.convert(document["predictor"], kind, dec_hook=lambda _, name: tensors[name]),
+        tensors[document["typical"]],
+    )
+    _check_schema(model.schema, model.typical)
+    model.predictor.check(model.schema)
+    _try_out(model)
+    return model
+
+
+def _check_schema(schema: Schema, typical: np.ndarray) -> None:
+    check_distinct("column", schema.names)
+    check_distinct("class", schema.classes)
+    if len(schema.classes) < 2 or not schema.columns:
+        raise ValueError("a model reads a column, and tells two classes apart")
+    if (typical.shape, typical.dtype) != ((len(schema.classes), len(schema.columns)), np.float64):
+        raise ValueError("each class has one typical row")
+    for column, values in zip(schema.columns, typical.T, strict=True):
+        if column.categories is not None:
+            check_distinct("category", column.categories)
+            if not np.isin(values[~np.isnan(values)], range(len(column.categories))).all():
+                raise ValueError("a typical value is not among its column's categories")
+
+
+def _try_out(model: Model) -> None:
+    """Arrays that do not fit together should fail now, not halfway through a table."""
+    with np.errstate(all="ignore"):
+        beliefs = model.predictor.beliefs(model.typical.copy())
+    if beliefs.shape != (len(model.typical),) * 2 or not np.allclose(beliefs.sum(axis=1), 1, 1e-3):
+        raise ValueError("the beliefs are not shares of the classes")
 
 
 def _checksum(document: dict[str, Any], tensors: dict[str, np.ndarray]) -> str:

@@ -1,11 +1,14 @@
 """LightGBM as an estimator that takes the same tables as the others."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import lightgbm
 import numpy as np
+from msgspec import Meta
 
 from skyshrike.methods.boosted.predictor import BoostedTrees
+from skyshrike.methods.boosted.text import END_OF_TREES
 from skyshrike.methods.estimator import Estimator, Lesson
 
 ROWS_PER_LEAF = 20  # LightGBM's own least, which a small table cannot afford
@@ -13,11 +16,11 @@ ROWS_PER_LEAF = 20  # LightGBM's own least, which a small table cannot afford
 
 @dataclass(frozen=True)
 class Settings:
-    rounds: int = 100
-    leaves: int = 31
-    learning_rate: float = 0.1
+    rounds: Annotated[int, Meta(ge=1, le=1_000_000)] = 100
+    leaves: Annotated[int, Meta(ge=2, le=131_072)] = 31
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.1
     # LightGBM's default of 0 lets a rare class's leaves grow without bound, and training diverge.
-    l2: float = 1.0
+    l2: Annotated[float, Meta(ge=0, le=1e9)] = 1.0
 
 
 class BoostedClassifier(Estimator):
@@ -51,11 +54,8 @@ class BoostedClassifier(Estimator):
 
         classes = len(lesson.schema.classes)
         options = {
-            **(
-                {"objective": "binary"}
-                if classes == 2
-                else {"objective": "multiclass", "num_class": classes}
-            ),
+            "objective": "binary" if classes == 2 else "multiclass",
+            "num_class": 1 if classes == 2 else classes,
             "num_leaves": settings.leaves,
             "learning_rate": settings.learning_rate,
             "lambda_l2": settings.l2,
@@ -68,4 +68,6 @@ class BoostedClassifier(Estimator):
         categorical = [at for at, column in enumerate(lesson.schema.columns) if column.categories]
         rows = lightgbm.Dataset(lesson.rows, lesson.labels, categorical_feature=categorical)
         booster = lightgbm.train(options, rows, settings.rounds, callbacks=[report])
-        return BoostedTrees(np.frombuffer(booster.model_to_string().encode(), np.uint8))
+        # The options that follow the trees say nothing about prediction, and vary by machine.
+        text = booster.model_to_string().partition(END_OF_TREES)[0].encode()
+        return BoostedTrees(np.frombuffer(text, np.uint8), len(lesson.schema.columns), classes)

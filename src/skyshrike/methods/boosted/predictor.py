@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 from lightgbm import Booster
-from lightgbm.basic import LightGBMError
 
 from skyshrike.methods.arrays import Floats
+from skyshrike.methods.boosted.text import rewritten
 from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.schema import Schema
 
@@ -17,10 +17,14 @@ LISTED_FEATURES = 15
 @dataclass(frozen=True)
 class BoostedTrees(Predictor):
     text: np.ndarray  # bytes
+    features: int
+    classes: int
 
     @cached_property
     def booster(self) -> Booster:
-        return Booster(model_str=self.text.tobytes().decode())
+        return Booster(
+            model_str=rewritten(self.text.tobytes().decode(), self.features, self.classes)
+        )
 
     def beliefs(self, rows: Floats) -> Floats:
         beliefs = np.asarray(self.booster.predict(rows))
@@ -35,8 +39,5 @@ class BoostedTrees(Predictor):
         ]
 
     def check(self, schema: Schema) -> None:
-        try:
-            if self.booster.num_feature() != len(schema.columns):
-                raise ValueError("the trees read other features")
-        except LightGBMError as error:
-            raise ValueError(error) from error
+        if (self.features, self.classes) != (len(schema.columns), len(schema.classes)):
+            raise ValueError("the trees were grown on another table")

@@ -1,12 +1,12 @@
 """The parts of a rule base. Each refuses values that inference could not use."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 from skyshrike.errors import InputError
+from skyshrike.methods.arrays import check_distinct
 from skyshrike.methods.ebrb.reasoning import MOST_CERTAIN_SOURCES
 
 LEAST_WEIGHT = 1e-6
@@ -74,9 +74,3 @@ class Rule:
 def check_range(what: str, value: float, least: float, most: float) -> None:
     if not least <= value <= most:
         raise InputError(f"{what} must be from {least:g} to {most:g}, not {value}")
-
-
-def check_distinct(what: str, names: Iterable[Hashable]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"{what} {name!r} is defined {count} times; rename or remove one")

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skyshrike.errors import InputError, check_known, within
-from skyshrike.methods.arrays import Floats, Integers, Label, as_floats, as_rows
+from skyshrike.methods.arrays import Floats, Integers, Label, as_floats, as_rows, check_distinct
 from skyshrike.methods.ebrb.explanation import (
     Explanation,
     FeatureReading,
@@ -25,13 +25,7 @@ from skyshrike.methods.ebrb.inference import (
     infer,
     new_tile,
 )
-from skyshrike.methods.ebrb.parts import (
-    Feature,
-    Group,
-    Rule,
-    check_distinct,
-    check_range,
-)
+from skyshrike.methods.ebrb.parts import Feature, Group, Rule, check_range
 
 MOST_GROUPS = 64
 MOST_RULES = 4096
