@@ -1,0 +1,105 @@
+"""The `dbn-rules` estimator: train a network, then keep the rules that imitate it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from skyshrike.methods.dbn_rules.extraction import Limits, extract
+from skyshrike.methods.dbn_rules.predictor import RuleList
+from skyshrike.methods.dbn_rules.settings import PAPER, Settings
+from skyshrike.methods.estimator import Estimator, Lesson
+from skyshrike.methods.search import check_search
+
+
+class DBNRulesClassifier(Estimator):
+    """Rules extracted from a deep belief network. `Settings` describes the parameters.
+
+    The rules are the model: `predict` uses them and `save` writes them, without the network.
+
+    Attributes
+    ----------
+    n_rules_ : how many rules there are.
+    network_ : the network that they imitate.
+    extraction_ : the input and output trees that they were chained from.
+    """
+
+    method = "dbn-rules"
+    presets = {"default": Settings(), "paper": PAPER}
+
+    def __init__(
+        self,
+        *,
+        preset: str = "default",
+        logged: bool | None = None,
+        one_hot: bool | None = None,
+        distinct: bool | None = None,
+        dbn_layers: int | None = None,
+        narrowing: int | None = None,
+        max_width: int | None = None,
+        optimiser: str | None = None,
+        budget: int | None = None,
+        pretrain_epochs: int | None = None,
+        fine_tune: bool | None = None,
+        hidden_layers: int | None = None,
+        hidden_units: int | None = None,
+        epochs: int | None = None,
+        least_steps: int | None = None,
+        learning_rate: float | None = None,
+        annealed: bool | None = None,
+        class_means: bool | None = None,
+        read_codes: bool | None = None,
+        true_means: bool | None = None,
+        max_rules: int | None = None,
+        depth: int | None = None,
+        leaf_rows: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.preset = preset
+        self.logged = logged
+        self.one_hot = one_hot
+        self.distinct = distinct
+        self.dbn_layers = dbn_layers
+        self.narrowing = narrowing
+        self.max_width = max_width
+        self.optimiser = optimiser
+        self.budget = budget
+        self.pretrain_epochs = pretrain_epochs
+        self.fine_tune = fine_tune
+        self.hidden_layers = hidden_layers
+        self.hidden_units = hidden_units
+        self.epochs = epochs
+        self.least_steps = least_steps
+        self.learning_rate = learning_rate
+        self.annealed = annealed
+        self.class_means = class_means
+        self.read_codes = read_codes
+        self.true_means = true_means
+        self.max_rules = max_rules
+        self.depth = depth
+        self.leaf_rows = leaf_rows
+        self.random_state = random_state
+
+    def network_predict(self, X: Any) -> np.ndarray:
+        """The network's classes. Fidelity is the share of rows on which `predict` agrees."""
+        check_is_fitted(self)
+        rows = self.model_.schema.rows(self._checked(X, reset=False))
+        return self.classes_[self.network_.answers(rows).beliefs.argmax(axis=1)]
+
+    def _learn(self, lesson: Lesson, settings: Settings) -> RuleList:
+        from skyshrike.methods.dbn_rules.training import train_network  # loads JAX
+
+        check_search(settings.optimiser, settings.budget)
+        self.network_ = train_network(lesson, settings)
+        coder = self.network_.coder if settings.read_codes else None
+        self.extraction_ = extract(
+            coder(lesson.rows).astype(np.float64) if coder else lesson.rows,
+            coder.columns if coder else lesson.schema.columns,
+            self.network_.answers(lesson.rows, settings.class_means),
+            Limits(settings.max_rules, settings.depth, settings.leaf_rows),
+            lesson.progress,
+            on_true_summaries=settings.true_means,
+        )
+        self.n_rules_ = len(self.extraction_.rules.support)
+        return replace(self.extraction_.rules, coder=coder)
