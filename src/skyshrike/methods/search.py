@@ -30,15 +30,17 @@ def search(
     stage: str,
     start: ArrayLike | None = None,
     population: int | None = None,
+    span: tuple[float, float] = (0.0, 1.0),
 ) -> Floats:
     """Give the best point of the unit cube, by `losses`, which scores a batch of points.
 
     If nothing is scored, that is `start`, or else the cube's centre.
+    Where several searches make up one stage, `span` is this one's part of it.
     """
     check_search(optimiser, budget)
     seed = int(random.integers(2**63))
     seeker = OPTIMISERS[optimiser](dimension, budget, seed, start, population=population)
     while seeker.remaining and not progress.is_stopping:
-        progress.report(stage, 1 - seeker.remaining / budget)
+        progress.report(stage, span[1] - (span[1] - span[0]) * seeker.remaining / budget)
         seeker.tell(losses(seeker.ask()))
     return seeker.best_x

@@ -1,0 +1,1 @@
+"""FLBS: fuzzy clusters, a lion-tuned naive Bayes model for each, and their combination."""
