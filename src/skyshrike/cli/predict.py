@@ -1,0 +1,63 @@
+"""skyshrike predict"""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skyshrike.cli.messages import progress, say
+from skyshrike.cli.models import ModelFile, load_classifier
+from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
+from skyshrike.sinks.plain import inert, printable
+from skyshrike.words import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from skyshrike.methods.arrays import Label
+    from skyshrike.methods.model import Model
+
+
+def predict(
+    model_file: ModelFile,
+    table_file: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="CSV, TSV, Parquet or .mat (its data_te).")
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .parquet or .csv file, or - to print CSV.")
+    ] = STANDARD_OUTPUT,
+) -> None:
+    """Write a prediction, and the belief in it, for each row of a table."""
+    from skyshrike.sinks.table_file import write_csv, writer_for
+    from skyshrike.tables import FeatureStream
+
+    write = writer_for(out)
+    protect([model_file, table_file], out)
+    model = load_classifier(model_file)
+    classes = [_cell(name) if write is write_csv else name for name in model.schema.classes]
+    stream = FeatureStream(model.schema, table_file)
+    with output(out, "wb") as file, progress(lambda: (0, None, counted(stream.rows, "row")), file):
+        write(_verdicts(model, classes, stream), file)
+
+    for note in stream.notes:
+        say(f"warning: {note}")
+    say(f"predicted {counted(stream.rows, 'row')}")
+
+
+def _verdicts(
+    model: "Model", classes: list["Label"], frames: Iterable["pl.DataFrame"]
+) -> Iterator["pl.DataFrame"]:
+    import polars as pl
+
+    for frame in frames:
+        beliefs = model.beliefs(frame)
+        predictions = pl.Series(classes).gather(beliefs.argmax(axis=1))
+        yield pl.DataFrame({"prediction": predictions, "belief": beliefs.max(axis=1)})
+
+
+def _cell(name: "Label") -> str:
+    """A class's name came from a file, so it must not run in a spreadsheet. -1 cannot."""
+    text = printable(str(name))
+    return text if re.fullmatch(r"[-+][\d.]+", text) else inert(text)

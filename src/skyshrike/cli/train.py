@@ -1,0 +1,154 @@
+"""skyshrike train"""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from skyshrike.cli.messages import progress, say
+from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
+from skyshrike.errors import InputError, check_known
+from skyshrike.sinks.plain import printable
+from skyshrike.words import counted
+
+if TYPE_CHECKING:
+    from skyshrike.methods.estimator import Estimator
+    from skyshrike.methods.progress import Progress
+    from skyshrike.tables import Table
+
+
+class Task(StrEnum):
+    BINARY = "binary"
+    CATEGORY = "category"
+
+
+def _name(purpose: str) -> object:
+    return typer.Option(metavar="NAME", help=purpose)
+
+
+def train(
+    table_file: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="CSV, TSV, Parquet or .mat (its data_tr).")
+    ],
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="Write the model here.")],
+    method: Annotated[
+        str, _name("ebrb, mfsosae, drl-bwo, flbs, dbn-rules or boosted.")
+    ] = "boosted",
+    task: Annotated[
+        Task | None,
+        typer.Option(
+            case_sensitive=False,
+            help="Normal against the rest, or each class.  [default: what the labels tell]",
+        ),
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What to learn.  [default: found by name]")
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Of every random draw.")
+    ] = 0,
+    preset: Annotated[str, _name("default, or paper for the method as published.")] = "default",
+    optimiser: Annotated[str | None, _name("What searches.  [default: the method's own]")] = None,
+    budget: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Candidates that the search may try.")
+    ] = None,
+) -> None:
+    """Learn a model from a labelled table. Ctrl-C keeps the best one so far."""
+    protect([table_file], out)
+    _check_writable(out)
+    from skyshrike.methods.model_file import save_model
+    from skyshrike.methods.progress import Progress
+    from skyshrike.tables import read_table
+
+    estimator = _estimator(
+        method.lower(),
+        preset=preset.lower(),
+        random_state=seed,
+        optimiser=optimiser and optimiser.lower(),
+        budget=budget,
+    )
+    with progress(lambda: (0, None, "reading")):
+        table = read_table(table_file, label=label, task=task and task.value)
+    labels = _labels(table, table_file)
+    for line in _account(table):
+        say(line)
+
+    state = Progress()
+    with _stopping_on_interrupt(state), progress(lambda: (state.share, 1, state.stage)):
+        model = estimator.fit(table.features, labels, state).model_
+    save_model(replace(model, card=replace(model.card, task=table.task, label=table.label)), out)
+    classes = ", ".join(map(str, model.schema.classes))
+    ending = ", stopped early" if state.is_stopping else ""
+    with output(None) as file:
+        print(printable(f"Wrote {out}: {model.card.method}{ending}; classes {classes}"), file=file)
+
+
+def _check_writable(out: Path) -> None:
+    """Before training, which may take minutes."""
+    if out == STANDARD_OUTPUT or out.is_dir():
+        raise InputError(f"{out}: a model is written to a file; name one")
+    try:
+        if out.is_file() or not out.exists():
+            TemporaryFile(dir=out.resolve().parent).close()
+    except OSError as error:
+        error.filename = str(out)
+        raise
+
+
+def _estimator(method: str, **options: Any) -> "Estimator":
+    from skyshrike.methods.catalogue import METHODS
+    from skyshrike.optimisers import OPTIMISERS
+
+    check_known("method", method, METHODS)
+    estimator = METHODS[method].estimator_class()()
+    given = {name: value for name, value in options.items() if value is not None}
+    if foreign := sorted(given.keys() - estimator.get_params()):
+        raise InputError(f"{method} has no search; leave out --{foreign[0]}, or change --method")
+    check_known("preset", given["preset"], estimator.presets)
+    if "optimiser" in given:
+        check_known("optimiser", given["optimiser"], OPTIMISERS)
+    return estimator.set_params(**given)
+
+
+def _labels(table: "Table", path: Path) -> Any:
+    if table.labels is None:
+        raise InputError(f"{path}: no column of labels was found; add one, or name it with --label")
+    if table.labels.n_unique() < 2:
+        raise InputError(
+            f"{path}: by column {table.label!r} every row is {table.labels[0]!r};"
+            " give rows of at least two classes"
+        )
+    return table.labels.to_numpy().astype(str)
+
+
+def _account(table: "Table") -> Iterator[str]:
+    rows, features = table.features.shape
+    layout = f" ({table.layout})" if table.layout else ""
+    yield (
+        f"read {counted(rows, 'row')} of {counted(features, 'feature')}{layout};"
+        f" task {table.task}, from column {table.label!r}"
+    )
+    for reason in dict.fromkeys(table.dropped.values()):
+        names = [repr(name) for name, why in table.dropped.items() if why == reason]
+        yield f"dropped {', '.join(names)} ({reason})"
+    yield from (f"warning: {note}" for note in table.notes)
+
+
+@contextmanager
+def _stopping_on_interrupt(state: "Progress") -> Iterator[None]:
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        state.is_stopping = True
+        say("stopping with the best model so far; Ctrl-C again discards it")
+
+    usual = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

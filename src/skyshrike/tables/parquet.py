@@ -1,0 +1,52 @@
+"""Parquet files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+import polars.selectors as cs
+
+from skyshrike.errors import InputError
+from skyshrike.tables.cells import stripped
+from skyshrike.tables.grid import PART_CELLS, Grid, Part
+from skyshrike.tables.layouts import layout_named
+
+# Polars decodes a whole row group for any slice of it, so several parts are read at once.
+PARTS_IN_SLICE = 8
+
+
+def read_parquet(path: Path) -> Grid:
+    table = pl.scan_parquet(path.absolute(), glob=False)
+    with _refusing_damage():
+        names = table.collect_schema().names()
+    return Grid(names, _parts(table, PART_CELLS // max(len(names), 1)), layout_named(names))
+
+
+def _parts(table: pl.LazyFrame, part_rows: int) -> Iterator[Part]:
+    first = 0
+    while True:
+        with _refusing_damage():
+            rows = table.slice(first, part_rows * PARTS_IN_SLICE).collect()
+        if rows.is_empty():
+            return
+        for cells in rows.iter_slices(part_rows):
+            yield Part.of_rows(_like_text(cells), first)
+            first += len(cells)
+
+
+def _like_text(cells: pl.DataFrame) -> pl.DataFrame:
+    """Numbers and text, as a CSV of the same table would give."""
+    return cells.with_columns(
+        stripped((cs.string() | cs.categorical() | cs.enum()).cast(pl.String)),
+        cs.duration().dt.total_seconds(fractional=True),
+        (cs.decimal() | cs.by_dtype(pl.Null)).cast(pl.Float64),
+    )
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError("a Parquet file that is cut off or damaged; copy it again") from error
