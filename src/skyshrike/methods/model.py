@@ -10,6 +10,7 @@ from skyshrike.methods.arrays import Floats
 from skyshrike.methods.attribution import Verdict, attribute
 from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.schema import Schema
+from skyshrike.methods.threads import in_parallel
 
 BLOCK_ROWS = 4096  # so that a predictor's work stays in the processor's cache
 
@@ -40,9 +41,12 @@ class Model:
         """Give each row's belief in each of `schema.classes`."""
         rows = self.schema.rows(table)
         beliefs = np.empty((len(rows), len(self.schema.classes)))
-        for first in range(0, len(rows), BLOCK_ROWS):
+
+        def fill(first: int) -> None:
             block = slice(first, first + BLOCK_ROWS)
             beliefs[block] = self.predictor.beliefs(rows[block])
+
+        in_parallel(fill, range(0, len(rows), BLOCK_ROWS))
         return beliefs
 
     def predict(self, table: Any) -> np.ndarray:

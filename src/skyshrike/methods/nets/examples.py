@@ -8,6 +8,8 @@ import numpy as np
 from skyshrike.methods.arrays import Floats, Integers
 from skyshrike.methods.nets.layers import EPSILON, Activation, Layer, logits, softmax
 
+LEAST_HELD = 20
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -21,6 +23,13 @@ class Examples:
             members = np.flatnonzero(self.labels == label)
             is_held[random.choice(members, int(share * len(members)), replace=False)] = True
         return self._part(~is_held), self._part(is_held)
+
+    def hold_out(
+        self, share: float, random: np.random.Generator
+    ) -> tuple["Examples", "Examples"] | None:
+        """A `split`, unless too few rows would be held out to judge anything by."""
+        rest, held = self.split(share, random)
+        return (rest, held) if len(held.labels) >= LEAST_HELD else None
 
     def sample(self, rows: int, random: np.random.Generator) -> "Examples":
         """About that many rows, if there are more."""

@@ -1,0 +1,1 @@
+"""DRL-BWO: a residual deep belief network, tuned by black widow optimisation."""

@@ -1,0 +1,1 @@
+"""MFSOSAE-ID: moth feature selection and a firefly-tuned stacked autoencoder."""
