@@ -39,8 +39,7 @@ class LionBayes(Predictor):
         if self.final is not None:
             return self.final.posteriors(votes(self.models, inputs))[:, 0]
         nearest, memberships = self.gate(inputs, self.nearest)
-        posteriors = self.models.posteriors(inputs, nearest)
-        return sum(memberships[:, [turn]] * posteriors[:, turn] for turn in range(nearest.shape[1]))
+        return np.einsum("rt,rtc->rc", memberships, self.models.posteriors(inputs, nearest))
 
     def describe(self, schema: Schema) -> list[str]:
         wording, clusters = self._wording(schema), len(self.models)
@@ -70,7 +69,8 @@ class LionBayes(Predictor):
         if self.final is not None:
             self.final.check(classes, np.array([clusters * (1 if classes == 2 else classes)]))
         if not (
-            self.gate.centres.shape == (clusters, self.encoding.width)
+            self.encoding.width == self.encoding.block_starts[-1]
+            and self.gate.centres.shape == (clusters, self.encoding.width)
             and np.isfinite(self.gate.centres).all()
             and self.gate.fuzzifier > 1
             and self.counts.shape == (clusters, classes)

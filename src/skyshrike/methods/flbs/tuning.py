@@ -15,6 +15,7 @@ VARIANCE_REACH = 0.1
 
 # Features repeat each other, so at full weight a naive Bayes model is far too sure of itself.
 USUAL_WEIGHT = 0.3
+ROWS_FOR_HALF_WEIGHT = 20  # and the fewer its rows, the less it should trust them
 WEIGHT_REACH = 2.5  # either way, in the logarithm
 PRIOR_REACH = 4.0
 RESTRAINT = 0.25  # the loss for moving one coordinate to its bound
@@ -53,11 +54,10 @@ class MomentTuning:
 
     def models(self, points: Floats) -> NaiveBayes:
         models = NaiveBayes.stack([self._model] * len(points))
-        shifts, stretches = (
-            half.reshape(models.variances.shape) for half in np.hsplit(2 * points - 1, 2)
-        )
+        halves = np.hsplit(2 * points - 1, 2)
+        shifts, stretches = np.reshape(halves, (2, *models.variances.shape))
         means = models.means.copy()
-        means[..., : shifts.shape[2]] += shifts * models.variances
+        means[..., : models.block_starts[0]] += shifts * models.variances
         variances = models.variances * (1 + VARIANCE_REACH * stretches)
         return replace(models, means=means, variances=variances)
 
@@ -68,6 +68,8 @@ class WeightTuning:
     def __init__(self, model: NaiveBayes, sample: Sample, random: np.random.Generator) -> None:
         self._model, self._features = model, model.weights.shape[1]
         self.dimension = self._features + sample.classes
+        total = sample.counts.sum()
+        self._usual_weight = USUAL_WEIGHT * total / (total + ROWS_FOR_HALF_WEIGHT)
         # Rare classes are kept whole; a row of a thinned class counts for those left out.
         rows = np.clip(MOST_CELLS // (self._features * sample.classes), LEAST_ROWS, MOST_ROWS)
         quota = rows / np.count_nonzero(sample.counts)
@@ -94,5 +96,5 @@ class WeightTuning:
 
     def _weights_and_priors(self, points: Floats) -> tuple[Floats, Floats]:
         moves = 2 * points - 1
-        weights = USUAL_WEIGHT * np.exp(WEIGHT_REACH * moves[:, : self._features])
+        weights = self._usual_weight * np.exp(WEIGHT_REACH * moves[:, : self._features])
         return weights, self._model.log_priors + PRIOR_REACH * moves[:, self._features :]
