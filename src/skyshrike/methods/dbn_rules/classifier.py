@@ -14,7 +14,7 @@ from skyshrike.methods.search import check_search
 
 
 class DBNRulesClassifier(Estimator):
-    """Rules extracted from a deep belief network. `Settings` describes the parameters.
+    """Rules extracted from a deep belief network. docs/dbn-rules.md lists the settings.
 
     The rules are the model: `predict` uses them and `save` writes them, without the network.
 
@@ -34,20 +34,20 @@ class DBNRulesClassifier(Estimator):
         preset: str = "default",
         logged: bool | None = None,
         one_hot: bool | None = None,
-        distinct: bool | None = None,
+        steps: int | None = None,
         dbn_layers: int | None = None,
         narrowing: int | None = None,
-        max_width: int | None = None,
+        widest: int | None = None,
         optimiser: str | None = None,
         budget: int | None = None,
-        pretrain_epochs: int | None = None,
-        fine_tune: bool | None = None,
+        pretraining_epochs: int | None = None,
         hidden_layers: int | None = None,
         hidden_units: int | None = None,
         epochs: int | None = None,
-        least_steps: int | None = None,
         learning_rate: float | None = None,
-        annealed: bool | None = None,
+        anneal: bool | None = None,
+        fine_tune: bool | None = None,
+        standardise: bool | None = None,
         class_means: bool | None = None,
         read_codes: bool | None = None,
         true_means: bool | None = None,
@@ -59,20 +59,20 @@ class DBNRulesClassifier(Estimator):
         self.preset = preset
         self.logged = logged
         self.one_hot = one_hot
-        self.distinct = distinct
+        self.steps = steps
         self.dbn_layers = dbn_layers
         self.narrowing = narrowing
-        self.max_width = max_width
+        self.widest = widest
         self.optimiser = optimiser
         self.budget = budget
-        self.pretrain_epochs = pretrain_epochs
-        self.fine_tune = fine_tune
+        self.pretraining_epochs = pretraining_epochs
         self.hidden_layers = hidden_layers
         self.hidden_units = hidden_units
         self.epochs = epochs
-        self.least_steps = least_steps
         self.learning_rate = learning_rate
-        self.annealed = annealed
+        self.anneal = anneal
+        self.fine_tune = fine_tune
+        self.standardise = standardise
         self.class_means = class_means
         self.read_codes = read_codes
         self.true_means = true_means
@@ -88,7 +88,7 @@ class DBNRulesClassifier(Estimator):
         return self.classes_[self.network_.answers(rows).beliefs.argmax(axis=1)]
 
     def _learn(self, lesson: Lesson, settings: Settings) -> RuleList:
-        from skyshrike.methods.dbn_rules.training import train_network  # loads JAX
+        from skyshrike.methods.dbn_rules.training import train_network  # only training needs JAX
 
         check_search(settings.optimiser, settings.budget)
         self.network_ = train_network(lesson, settings)

@@ -1,13 +1,14 @@
 """The trained deep belief network, which reduces a row to a few codes."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from skyshrike.methods.arrays import Floats
 from skyshrike.methods.encoding import Encoding
 from skyshrike.methods.nets.layers import Layer, activations, sigmoid
-from skyshrike.methods.schema import Column
+from skyshrike.methods.schema import Column, Schema
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,9 @@ class Coder:
         # The last bits of a matrix product depend on the batch, and a threshold would notice.
         precise = activations(self.layers, sigmoid, self.encoding(rows).astype(np.float64))[-1]
         return precise.astype(np.float32)
+
+    def check(self, schema: Schema) -> None:
+        self.encoding.check(schema)
+        shapes = [(layer.weights.shape, layer.bias.ndim) for layer in self.layers]
+        if shapes != [(pair, 1) for pair in pairwise(self.widths)]:
+            raise ValueError("the layers do not fit each other")

@@ -15,6 +15,7 @@ from skyshrike.methods.arrays import Floats, Integers
 from skyshrike.methods.dbn_rules.chaining import InputTree, chain
 from skyshrike.methods.dbn_rules.growing import Sample, grow, prune
 from skyshrike.methods.dbn_rules.predictor import RuleList
+from skyshrike.methods.dbn_rules.settings import Settings
 from skyshrike.methods.dbn_rules.splitting import Criterion
 from skyshrike.methods.dbn_rules.tree import Tree, leaves, numbered, relabelled
 from skyshrike.methods.progress import Progress
@@ -39,9 +40,9 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True)
 class Limits:
-    max_rules: int = 64
-    depth: int = 16
-    leaf_rows: int = 2
+    max_rules: int
+    depth: int = Settings.depth
+    leaf_rows: int = Settings.leaf_rows
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def extract(
     on_true_summaries: bool = False,
 ) -> Extraction:
     """The output tree learns from the input trees' predictions, unless `on_true_summaries`."""
-    firsts, counts = distinct(rows)
+    firsts, counts = _distinct(rows)
     is_categorical = np.array([column.categories is not None for column in columns])
     sample, beliefs = Sample(rows[firsts], counts, is_categorical), answers.beliefs[firsts]
     votes = np.eye(beliefs.shape[1])[beliefs.argmax(axis=1)]
@@ -94,7 +95,7 @@ def extract(
     return best
 
 
-def distinct(rows: Floats) -> tuple[Integers, Floats]:
+def _distinct(rows: Floats) -> tuple[Integers, Floats]:
     """Where each distinct row first stands, and how often it occurs."""
     frame = pl.DataFrame(rows, orient="row")
     groups = frame.with_row_index().group_by(frame.columns).agg(pl.min("index"), pl.len())

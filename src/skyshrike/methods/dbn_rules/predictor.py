@@ -12,6 +12,7 @@ from skyshrike.methods.dbn_rules.conditions import Region, exact_text
 from skyshrike.methods.dbn_rules.tree import Tree, Walker, forks, leaves, regions
 from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.schema import Column, Schema
+from skyshrike.words import counted
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class RuleList(Predictor):
         read = sorted({fork.question.column for fork in forks(self.tree)})
         rules = range(len(self.support))
         return [
-            f"Every row meets exactly one rule of {len(rules)}. Support counts training rows, and "
-            "confidence is the share of them on which the imitated model agrees.",
+            f"{counted(len(rules), 'rule')}; every row meets exactly one. Support counts training "
+            "rows, and confidence is the share of them on which the imitated model agrees.",
             *(self._rule_text(rule, schema) for rule in rules),
             *self._notes(read, schema),
         ]
@@ -66,9 +67,7 @@ class RuleList(Predictor):
         if not all(fork.question.suits(columns) for fork in forks(self.tree)):
             raise ValueError("the rules read other features")
         if self.coder:
-            codes = self.coder(np.zeros((1, len(schema.columns))))
-            if codes.shape != (1, len(columns)):
-                raise ValueError("the network gives other codes")
+            self.coder.check(schema)
 
     def _columns(self, schema: Schema) -> Sequence[Column]:
         return schema.columns if self.coder is None else self.coder.columns

@@ -1,43 +1,54 @@
 """The settings of `dbn-rules`, and its two presets."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from skyshrike.methods.nets.settings import Count, Positive, Rate, Width
 
 
 @dataclass(frozen=True)
 class Settings:
+    # The network's inputs
     logged: bool = True
     one_hot: bool = True
-    distinct: bool = True
-    dbn_layers: int = 3
-    narrowing: int = 7
-    max_width: int = 128
+    steps: Annotated[int, Meta(ge=0, le=256)] = 0
+    # The deep belief network
+    dbn_layers: Annotated[int, Meta(ge=2, le=8)] = 3
+    narrowing: Count = 7
+    widest: Width = 128
     optimiser: str = "particle-swarm"
-    budget: int = 0
-    pretrain_epochs: int = 5
+    budget: Count = 0
+    pretraining_epochs: Count = 5
+    # The dense classifier
+    hidden_layers: Annotated[int, Meta(ge=1, le=4)] = 1
+    hidden_units: Width = 32
+    epochs: Positive = 80
+    learning_rate: Rate = 0.03
+    anneal: bool = True
     fine_tune: bool = True
-    hidden_layers: int = 1
-    hidden_units: int = 32
-    epochs: int = 20
-    least_steps: int = 2000
-    learning_rate: float = 0.01
-    annealed: bool = True
+    standardise: bool = True
+    # The rules
     class_means: bool = True
     read_codes: bool = False
     true_means: bool = False
-    max_rules: int = 64
-    depth: int = 16
-    leaf_rows: int = 2
+    max_rules: Annotated[int, Meta(ge=1, le=4096)] = 64
+    depth: Annotated[int, Meta(ge=1, le=64)] = 64
+    leaf_rows: Positive = 2
 
 
 PAPER = Settings(
     logged=False,
     one_hot=False,
-    distinct=False,
-    max_width=4096,
-    pretrain_epochs=100,
+    steps=0,
+    widest=4096,
+    pretraining_epochs=100,
+    epochs=20,
+    learning_rate=0.01,
+    anneal=False,
     fine_tune=False,
-    least_steps=0,
-    annealed=False,
+    standardise=False,
     class_means=False,
     read_codes=True,
     true_means=True,
