@@ -4,16 +4,20 @@ import os
 import sys
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import process_time
 from timeit import repeat
 
 import numpy as np
+import polars as pl
+from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 from skyshrike.methods import EBRBClassifier
 from skyshrike.methods.ebrb.reasoning import fuse
-from tests.methods.published import GOLDEN, published_model, uav_table
+from tests.methods.published import GOLDEN, PAPER, published_model, uav_table
 
 SEEDS = range(10)
+SHARES = (0.1, 0.3, 0.5, 0.7)
+SPLITS = 50
 FUSIONS = 10_000
 
 
@@ -30,17 +34,27 @@ def report_published(rows: np.ndarray, labels: np.ndarray) -> None:
 def report_trained(data: Path, number: int) -> None:
     training = uav_table(data, "data_tr", number)
     rows, labels = uav_table(data, "data_te", number)
-    EBRBClassifier(generations=1).fit(*training)  # compiles or loads the kernels
+    EBRBClassifier(budget=1).fit(*training)  # compiles or loads the kernels
     errors, seconds = [], []
     for seed in SEEDS:
-        start = perf_counter()
+        start = process_time()
         model = EBRBClassifier(random_state=seed).fit(*training)
-        seconds.append(perf_counter() - start)
+        seconds.append(process_time() - start)
         errors.append(int(np.sum(model.predict(rows) != labels)))
     print(
         f"table {number}, trained on data_tr: median {1 - median(errors) / len(rows):.3%} "
-        f"on data_te; errors in {len(rows):,} by seed {errors}; warm fit {median(seconds):.2f} s"
+        f"on data_te; errors in {len(rows):,} by seed {errors}; warm fit {median(seconds):.2f} s of CPU"
     )
+
+
+def report_shares(data: Path, preset: str) -> None:
+    """The paper's protocol: random splits of table 4's data_tr."""
+    rows, labels = uav_table(data, "data_tr")
+    table = pl.DataFrame(rows, PAPER["feature_names"], orient="row")
+    for share in SHARES:
+        splits = ShuffleSplit(SPLITS, train_size=share, random_state=0)
+        scores = cross_val_score(EBRBClassifier(preset=preset), table, labels, cv=splits)
+        print(f"{preset}, trained on {share:.0%}: {scores.mean():.3%}, mean of {SPLITS} splits")
 
 
 def report_fusion() -> None:
@@ -55,6 +69,8 @@ def main() -> None:
     report_published(*uav_table(Path(folder), "data_te"))
     for number in (4, 3, 5):
         report_trained(Path(folder), number)
+    for preset in EBRBClassifier.presets:
+        report_shares(Path(folder), preset)
     report_fusion()
 
 

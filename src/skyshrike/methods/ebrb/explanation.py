@@ -26,7 +26,7 @@ class FeatureReading:
     def __str__(self) -> str:
         if not self.matches:
             return f"{self.name} is missing"
-        matches = _shares(
+        matches = shares_text(
             (f"{match.grade} ({match.reference:.4g})", match.share) for match in self.matches
         )
         return f"{self.name} = {self.value:.4g} votes {matches}; weight {self.weight:.2g}"
@@ -41,12 +41,16 @@ class GroupReading:
     grades: tuple[str, ...]
     features: tuple[FeatureReading, ...]
 
-    def __str__(self) -> str:
+    @property
+    def heading(self) -> str:
         if math.isnan(self.output):
             return f"{self.name} is missing"
         nearest = self.grades[round(self.output) - 1]
-        heading = f"{self.name} is {nearest} (grade {self.output:.2f} of {len(self.grades)})"
-        return "\n  ".join([heading, *map(str, self.features)])
+        return f"{self.name} is {nearest} (grade {self.output:.2f} of {len(self.grades)})"
+
+    def __str__(self) -> str:
+        features = () if math.isnan(self.output) else self.features
+        return "\n  ".join([self.heading, *map(str, features)])
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class FiredRule:
     beliefs: Mapping[Label, float]
 
     def __str__(self) -> str:
-        return f"{self.activation:4.0%} {self.name} -> {_shares(self.beliefs.items())}"
+        return f"{self.activation:4.0%} {self.name} -> {shares_text(self.beliefs.items())}"
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,9 @@ class Explanation:
     groups: tuple[GroupReading, ...]
 
     def __str__(self) -> str:
-        verdict = f"belief: {_shares(self.beliefs.items())}" if self.rules else "no rule fired"
+        verdict = f"belief: {shares_text(self.beliefs.items())}" if self.rules else "no rule fired"
         return "\n".join([verdict, *map(str, self.rules), *map(str, self.groups)])
 
 
-def _shares(shares: Iterable[tuple[Label, float]]) -> str:
+def shares_text(shares: Iterable[tuple[Label, float]]) -> str:
     return ", ".join(f"{name} {share:.1%}" for name, share in shares)

@@ -52,6 +52,11 @@ class Tile(NamedTuple):
     weights: Floats  # scratch
 
 
+def starts(lengths: list[int]) -> Integers:
+    """Where each item begins when they lie end to end, and where the last ends."""
+    return np.cumsum([0, *lengths])
+
+
 def new_tile(layout: Layout, classes: int, rows: int) -> Tile:
     lanes = 1
     if rows > 1:  # tiles of equal width, so that the last is not mostly padding

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from skyshrike.errors import InputError, check_known, within
-from skyshrike.methods.arrays import Floats, Integers, Label, as_floats, as_rows, check_distinct
+from skyshrike.methods.arrays import Floats, Label, as_floats, as_rows, check_distinct
 from skyshrike.methods.ebrb.explanation import (
     Explanation,
     FeatureReading,
@@ -24,6 +24,7 @@ from skyshrike.methods.ebrb.inference import (
     Tile,
     infer,
     new_tile,
+    starts,
 )
 from skyshrike.methods.ebrb.parts import Feature, Group, Rule, check_range
 
@@ -144,9 +145,9 @@ class RuleBase:
         return Layout(
             columns=np.array([self.features.index(feature.name) for feature in features]),
             references=as_floats([value for feature in features for value in feature.references]),
-            reference_starts=_starts([len(feature.references) for feature in features]),
-            feature_starts=_starts([len(group.features) for group in self.groups]),
-            grade_starts=_starts([len(group.grades) for group in self.groups]),
+            reference_starts=starts([len(feature.references) for feature in features]),
+            feature_starts=starts([len(group.features) for group in self.groups]),
+            grade_starts=starts([len(group.grades) for group in self.groups]),
             conditions=np.array(conditions),
             otherwise=as_floats(self.otherwise or ()),
         )
@@ -160,7 +161,7 @@ class RuleBase:
         return [feature for group in self.groups for feature in group.features]
 
     @property
-    def _conclusions(self) -> list[Rule]:
+    def conclusions(self) -> list[Rule]:
         """The rules, and `otherwise` as a last rule, in the order of a tile's activations."""
         return (
             [*self.rules, Rule(OTHERWISE, {}, self.otherwise)] if self.otherwise else [*self.rules]
@@ -168,7 +169,7 @@ class RuleBase:
 
     def _check_rules(self) -> None:
         grades = {group.name: group.grades for group in self.groups}
-        for rule in self._conclusions:
+        for rule in self.conclusions:
             with within(f"rule {rule.name!r}"):
                 if len(rule.beliefs) != len(self.classes):
                     raise InputError(f"give one belief for each of the {len(self.classes)} classes")
@@ -188,7 +189,7 @@ class RuleBase:
 
     def _fired_rules(self, tile: Tile) -> Iterator[FiredRule]:
         activations = tile.activations[:, 0].tolist()
-        for rule, activation in zip(self._conclusions, activations, strict=False):
+        for rule, activation in zip(self.conclusions, activations, strict=False):
             if activation > ROUNDING_ERROR:
                 yield FiredRule(rule.name, activation, self._by_class(rule.beliefs))
 
@@ -203,10 +204,6 @@ class RuleBase:
                     FeatureReading(feature.name, values[feature.name], feature.weight, matched)
                 )
             yield GroupReading(group.name, output + 1, group.grades, tuple(features))
-
-
-def _starts(lengths: list[int]) -> Integers:
-    return np.cumsum([0, *lengths])
 
 
 def _reweighted(features: tuple[Feature, ...], weights: Floats) -> tuple[Feature, ...]:
