@@ -1,0 +1,1 @@
+"""Measuring methods: metrics, splits, comparisons, and the papers' own protocols."""

@@ -1,0 +1,138 @@
+"""Which rows a comparison trains and tests on, and what a reader should know about that."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from types import SimpleNamespace
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from skyshrike.errors import InputError, check_known, within
+from skyshrike.methods.model import Card, Model
+from skyshrike.methods.schema import draw_schema, name_key
+from skyshrike.research.dataset import Dataset, group_numbers
+from skyshrike.research.splits import Split, hold_out
+from skyshrike.tables import Table, read_for
+from skyshrike.tables.naming import listed
+from skyshrike.words import counted
+
+UNSW_TRAINING_ROWS, UNSW_TESTING_ROWS = 175_341, 82_332  # as its authors describe them
+
+
+@dataclass(frozen=True)
+class Design:
+    data: Dataset
+    splits: Sequence[Split]
+    protocol: str
+    notes: Sequence[str]
+    first_test_row: int = 0  # where a separate test table starts in `data`
+
+    @property
+    def overlap_correction(self) -> float:
+        if self.first_test_row:
+            return 0
+        return fmean(len(split.test) / len(split.train) for split in self.splits)
+
+    def warnings(self) -> Iterator[str]:
+        yield from self.notes
+        untrained, untested = set(), set()
+        for split in self.splits:
+            train, test = (
+                set(self.data.labels[rows].tolist()) for rows in (split.train, split.test)
+            )
+            untrained |= test - train
+            untested |= train - test
+        if untrained:
+            yield f"no training row is {listed(sorted(untrained))}; such test rows count as wrong"
+        if untested:
+            yield f"a split has no test row of {listed(sorted(untested))}"
+
+    def to_dict(self) -> dict[str, Any]:
+        splits = [
+            {
+                "seed": split.seed,
+                "train_rows": len(split.train),
+                "test_rows": len(split.test),
+                "test_rows_in_training": self.data.seen(split),
+            }
+            for split in self.splits
+        ]
+        return {"protocol": self.protocol, "splits": splits, "warnings": list(self.warnings())}
+
+    def lines(self) -> list[str]:
+        train = _range([len(split.train) for split in self.splits])
+        test = _range([len(split.test) for split in self.splits])
+        seen = _range([self.data.seen(split) for split in self.splits])
+        return [
+            f"Mean of {counted(len(self.splits), 'seed')}; {self.protocol}.",
+            f"Training rows: {train}. Test rows: {test}, of which {seen} also stand in training.",
+        ]
+
+    def sides(self) -> pl.DataFrame:
+        """A row for each seed and row of the tables."""
+        return pl.concat(
+            pl.DataFrame({"seed": split.seed, "row": rows, "side": side})
+            for split in self.splits
+            for side, rows in (("train", split.train), ("test", split.test - self.first_test_row))
+        )
+
+
+def split_table(path: Path, table: Table, seeds: Sequence[int], group: str | None) -> Design:
+    """A `group` column says which rows belong together, and so is not a feature."""
+    data = Dataset.of(table, path)
+    with within(path):
+        if group is None:
+            groups, together = data.twins, "duplicate rows"
+        else:
+            column = _column(table, group)
+            groups, together = group_numbers(column.to_frame()), f"rows of one {column.name!r}"
+            data = Dataset(data.features.drop(column.name, strict=False), data.labels)
+        _check_learnable(data)
+        splits = [hold_out(data.labels, seed, groups=groups) for seed in seeds]
+    return Design(data, splits, f"stratified 70/30 splits, {together} on one side", table.notes)
+
+
+def pair_tables(path: Path, table: Table, test_path: Path, seeds: Sequence[int]) -> Design:
+    train = Dataset.of(table, path)
+    with within(path):
+        _check_learnable(train)
+    other = _read_alike(test_path, table, train)
+    test = Dataset.of(other, test_path)
+    data, splits = train.tested_on(test, seeds)
+    notes = list(dict.fromkeys([*table.notes, *other.notes]))
+    if (len(train), len(test)) == (UNSW_TESTING_ROWS, UNSW_TRAINING_ROWS):
+        notes.append(
+            f"UNSW-NB15's files look swapped, as in many copies: its authors train on the "
+            f"{UNSW_TRAINING_ROWS:,} rows and test on the {UNSW_TESTING_ROWS:,}; exchange them"
+        )
+    protocol = f"trained on {path.name} and tested on {test_path.name}"
+    return Design(data, splits, protocol, notes, first_test_row=len(train))
+
+
+def _check_learnable(data: Dataset) -> None:
+    if len(np.unique(data.labels)) < 2:
+        raise InputError("the labels hold only 1 class; supply rows of at least two")
+    if not data.features.width:
+        raise InputError("no feature is left to learn from; supply more columns")
+
+
+def _read_alike(path: Path, table: Table, train: Dataset) -> Table:
+    """As any model of `train` would read it, which depends on its schema and card alone."""
+    schema = draw_schema(train.features, np.unique(train.labels).tolist())
+    untrained = SimpleNamespace(schema=schema, card=Card("", task=table.task, label=table.label))
+    return read_for(cast(Model, untrained), path)
+
+
+def _column(table: Table, name: str) -> pl.Series:
+    columns = [*table.features, *map(table.set_aside.get_column, table.dropped)]
+    by_key = {name_key(series.name): series for series in columns}
+    check_known("--group column", name_key(name), by_key)
+    return by_key[name_key(name)]
+
+
+def _range(counts: Sequence[int]) -> str:
+    least, most = min(counts), max(counts)
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"

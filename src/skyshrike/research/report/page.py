@@ -1,0 +1,60 @@
+"""Filling a page's template, and putting plots into it."""
+
+import io
+import re
+
+import matplotlib
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from skyshrike.sinks.plain import printable
+
+INK, FAINT_INK, RULE = "#1c2430", "#5b6675", "#dde2e9"
+# Paul Tol's muted and vibrant schemes, which colour-blind readers can tell apart.
+COLOURS = (
+    *("#0077bb", "#ee7733", "#009988", "#cc3311", "#aa4499"),
+    *("#33bbee", "#999933", "#332288", "#ee3377", "#888888"),
+)
+PLOT_STYLE = matplotlib.RcParams(
+    {
+        "axes.edgecolor": RULE,
+        "axes.grid": True,
+        "axes.labelcolor": INK,
+        "font.size": 10,
+        "grid.color": RULE,
+        "grid.linewidth": 0.6,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "skyshrike",  # the same input gives the same page
+        "text.parse_math": False,
+        "text.usetex": False,
+        "xtick.color": RULE,
+        "xtick.labelcolor": FAINT_INK,
+        "ytick.color": RULE,
+        "ytick.labelcolor": FAINT_INK,
+    }
+)
+
+
+def render(template: str, **values: object) -> str:
+    """Every value is escaped and made printable, unless it is `Markup`."""
+    environment = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(values)
+
+
+def inline_svg(figure: Figure) -> Markup:
+    """Draw the figure, and call this, under `matplotlib.rc_context(PLOT_STYLE)`."""
+    file = io.StringIO()
+    figure.savefig(
+        file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    )
+    svg = file.getvalue()
+    # HTML supplies the namespaces, and has no place for a second document type.
+    return Markup(re.sub(r' xmlns(:\w+)?="[^"]*"', "", svg[svg.index("<svg") :], count=2))
