@@ -27,7 +27,7 @@ def stripped(cells: pl.Expr) -> pl.Expr:
 def categories(cells: pl.Series) -> pl.Series:
     texts = cells.cast(pl.String)
     distinct = texts.drop_nulls().unique()
-    tidy = distinct.str.normalize("NFC")
+    tidy = distinct.str.normalize("NFKC")
     tidy = tidy.set(tidy.str.to_lowercase().is_in(MISSING), None)
     return texts if tidy.equals(distinct) else texts.replace(distinct, tidy)
 

@@ -107,7 +107,7 @@ def _data_rows(rows: pl.Series, places: pl.Series, header: Header, remarks: Rema
     first = pl.first().str.strip_chars_start(BOM + '"').str.to_lowercase()
     widths = pl.lit(rows.list.len())
     is_beyond = pl.lit(rows.list.slice(len(fields)).list.join("").str.contains(r"\S"))
-    is_empty = pl.all_horizontal(pl.all().is_null()) & ~is_beyond
+    is_empty = pl.lit(~rows.list.join("").str.contains(r"[^\s-]"))
     is_total = first.str.contains(r"^(grand )?totals?:?$")
     is_last = pl.int_range(pl.len()) == (~is_empty).arg_true().last()
     strangers = {

@@ -13,7 +13,8 @@ from skyshrike.tables.layouts import Layout, layout_named, layout_shaped
 
 # The comma is last, and so loses a tie: it may stand in numbers, and the others seldom do.
 SEPARATORS = "\t;|,"
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+_NOT_IPV4 = r"(?!\d+(\.\d+){3}$)"
+_NUMBER = re.compile(_NOT_IPV4 + r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
 class Header(NamedTuple):
@@ -43,14 +44,14 @@ def find_header(lines: list[str]) -> Header:
         raise InputError("it holds no rows; name a table")
     row = _first_wide(rows)
     cells = row.filled
-    is_number = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
-    if layout := layout_shaped(is_number):
+    if layout := layout_shaped(_are_numbers(cells)):
         return Header(separator, layout.names_of(len(cells)), layout, row.start, 0)
 
     if _is_numbering(cells):  # pandas writes this above a table that had no header
         below = next((one.filled for one in rows if one.start >= row.end), [])
-        if layout := layout_shaped([bool(_NUMBER.fullmatch(cell)) for cell in below]):
-            cells = layout.names_of(len(below))
+        index = [] if cells[0] else [""]
+        if layout := layout_shaped(_are_numbers(below[len(index) :])):
+            cells = index + layout.names_of(len(below) - len(index))
     elif _is_data(cells):
         raise InputError(
             f"line {row.start + 1} holds values, not column names; put a header on the first line"
@@ -75,9 +76,9 @@ def _usual_width(rows: list[_Row]) -> int:
     return max(counts, key=lambda width: width * counts[width], default=0)
 
 
-def _agreement(rows: list[_Row]) -> int:
+def _agreement(rows: list[_Row]) -> float:
     width = _usual_width(rows)
-    return sum(len(row.cells) == width for row in rows) if width > 1 else 0
+    return sum(len(row.cells) == width for row in rows) / len(rows) if width > 1 else 0
 
 
 def _first_wide(rows: list[_Row]) -> _Row:
@@ -92,8 +93,12 @@ def _first_wide(rows: list[_Row]) -> _Row:
     return usual[0]
 
 
+def _are_numbers(cells: list[str]) -> list[bool]:
+    return [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+
+
 def _is_data(cells: list[str]) -> bool:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells) / 3
+    return sum(_are_numbers(cells)) > len(cells) / 3
 
 
 def _is_numbering(cells: list[str]) -> bool:

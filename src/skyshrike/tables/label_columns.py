@@ -38,6 +38,7 @@ def named_column(label: str, cells: pl.DataFrame, layout: Layout) -> str:
 def choose_label(cells: pl.DataFrame, task: str | None, layout: Layout) -> str | None:
     """Of twins, the binary task takes the coarsest, and any other the finest."""
     certain, likely = (_candidates(cells, pattern, layout) for pattern in (_CERTAIN, _LIKELY))
+    likely = [one for one in likely if one.n_unique() <= MOST_CLASSES]
     if not (columns := certain or likely):
         return None
     if not layout.name and not all(_are_twins(columns[0], other) for other in columns[1:]):
@@ -56,7 +57,7 @@ def is_twin(cells: pl.Series, labels: pl.Series, layout: Layout) -> bool:
     """Whether a column is the labels again: a copy, or coded, grouped or refined under its name."""
     name = words(cells.name)
     if _LIKELY.fullmatch(name) or _POSSIBLE.fullmatch(name):
-        return _are_twins(label_texts(cells, layout), labels)
+        return cells.n_unique() <= MOST_CLASSES and _are_twins(label_texts(cells, layout), labels)
     return cells.dtype == pl.String and cells.equals(labels) and not _is_numeric(labels)
 
 

@@ -21,7 +21,7 @@ from skyshrike.tables.label_columns import choose_label, is_label_name, is_twin,
 from skyshrike.tables.labels import TASKS, label_texts, task_of, to_classes, to_known_classes
 from skyshrike.tables.layouts import UNKNOWN, Layout
 from skyshrike.tables.matlab import MATRICES
-from skyshrike.tables.naming import named_parts
+from skyshrike.tables.naming import listed, named_parts
 from skyshrike.tables.source import open_grid
 from skyshrike.tables.streaming import Selection
 
@@ -140,6 +140,8 @@ def _features(whole: Part, label: str | None, grid: Grid) -> tuple[pl.DataFrame,
 
     dropped = {name: reason for name, reason in reasons.items() if reason}
     features = typed.drop(dropped, strict=False)
+    if layout.columns and (added := features.drop(layout.columns, strict=False).columns):
+        grid.remarks.add(f"the model will read {listed(added)}, which {layout.name} does not have")
     if not features.width:
         causes = "".join(f", {name!r} is dropped ({why})" for name, why in [*dropped.items()][:3])
         raise InputError(
