@@ -107,6 +107,7 @@ def test_a_mat_file_holds_two_tables(read, pack):
         (FORMATS["parquet"][:-30], "Parquet file that is cut off"),
         (as_matlab(other=np.ones((2, 2))), "no matrix data_tr"),
         (b"MATLAB 5.0 MAT-file" + bytes(200), "save it with -v7.3"),
+        (b'{"size": 1, "label": "a"}', "JSON is not read"),
         (b"\xd4\xc3\xb2\xa1" + bytes(20), "a capture, not a table"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

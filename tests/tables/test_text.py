@@ -93,6 +93,10 @@ def test_spellings_of_missing_and_infinite_values(read):
     assert table.features["size"].to_list() == list(spellings.values())
 
 
+def test_unusual_column_names(read):
+    assert read("100,200,*,label\n1,2,3,a\n").features.columns == ["100", "200", "(*)"]
+
+
 def test_a_dash_is_a_category_but_na_is_not(read):
     table = read("service,size\n-,1\nN/A,2\nhttp,3\n")
     assert table.features["service"].to_list() == ["-", None, "http"]

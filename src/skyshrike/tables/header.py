@@ -98,7 +98,8 @@ def _are_numbers(cells: list[str]) -> list[bool]:
 
 
 def _is_data(cells: list[str]) -> bool:
-    return sum(_are_numbers(cells)) > len(cells) / 3
+    is_named = any(cell.lower() in ("label", "class", "target") for cell in cells)
+    return not is_named and sum(_are_numbers(cells)) > len(cells) / 3
 
 
 def _is_numbering(cells: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """Giving each column one name: its layout's spelling, or else the file's."""
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -8,12 +9,14 @@ from skyshrike.errors import InputError
 from skyshrike.methods.schema import name_key
 from skyshrike.tables.grid import Grid, Part
 
+_PATTERN = re.compile(r"^(\*|\^.*\$)$")  # Polars takes such a name for many columns
+
 
 def column_names(grid: Grid) -> list[str]:
     """A name for each column of the file. Repeats of a name are spelled as it first was."""
     firsts: dict[str, str] = {}
     names = (grid.layout.spelling(name) or f"unnamed {at}" for at, name in enumerate(grid.names))
-    return [firsts.setdefault(name_key(name), name) for name in names]
+    return [firsts.setdefault(name_key(name), _PATTERN.sub(r"(\g<0>)", name)) for name in names]
 
 
 def named_parts(grid: Grid) -> Iterator[Part]:

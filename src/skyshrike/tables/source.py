@@ -17,6 +17,7 @@ MOST_UNPACKED_BYTES = 4 << 30
 
 PARQUET = b"PAR1"
 MATLAB = (b"MATLAB ", b"\x89HDF")
+JSON = (b'{"', b"[{", b"{\n", b"[\n")
 CAPTURES = (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\x0a\x0d\x0d\x0a")
 
 
@@ -32,6 +33,8 @@ def open_grid(path: Path, part: str) -> Iterator[Grid]:
         head = stream.peek()
         if head.startswith(CAPTURES):
             raise InputError("a capture, not a table; make one with `skyshrike features`")
+        if head.startswith(JSON):
+            raise InputError("JSON is not read; save the table as CSV or Parquet")
         if not head.startswith((PARQUET, *MATLAB)):
             yield read_delimited(stream)
             return
