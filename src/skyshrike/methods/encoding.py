@@ -14,7 +14,9 @@ from skyshrike.methods.schema import Schema
 
 LARGEST = 1e30  # stands for infinity, with room to spare in float32
 LEAST_SPREAD = 1e-12  # of a column's size; anything less is rounding
-MOST_STEPS = 1024  # over all columns, so that a wide table stays affordable
+# Over all columns, so that a wide or a long table stays affordable.
+MOST_STEPS = 2048
+MOST_STEP_CELLS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,11 @@ class Encoding:
         for column, start in zip(self.one_hot, self.block_starts, strict=False):
             known = np.flatnonzero(~np.isnan(rows[:, column]))
             inputs[known, start + rows[known, column].astype(int)] = 1
-        places, steps = np.nonzero(np.isfinite(self.thresholds))
-        inputs[:, self.block_starts[-1] :] = inputs[:, places] > self.thresholds[places, steps]
+        start = self.block_starts[-1]
+        for place in np.flatnonzero(np.isfinite(self.thresholds).any(axis=1)):
+            thresholds = self.thresholds[place, np.isfinite(self.thresholds[place])]
+            inputs[:, start : start + len(thresholds)] = inputs[:, [place]] > thresholds
+            start += len(thresholds)
         return inputs
 
     def write_scaled(self, rows: Floats, out: np.ndarray) -> None:
@@ -109,7 +114,7 @@ def fit_encoding(
     values = np.empty((len(rows), len(scaled)))
     unscaled.write_scaled(rows, values)
     shift, scale = _shift_and_scale(values, scaling)
-    steps = min(steps, MOST_STEPS // max(len(scaled), 1))
+    steps = min(steps, min(MOST_STEPS, MOST_STEP_CELLS // len(rows)) // max(len(scaled), 1))
     thresholds = _thresholds((values - shift) * scale, steps) if steps else unscaled.thresholds
     return replace(unscaled, shift=shift, scale=scale, thresholds=thresholds)
 

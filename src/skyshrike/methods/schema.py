@@ -5,6 +5,7 @@ is its position in `Column.categories`. A missing value or an unseen category is
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from skyshrike.errors import InputError
 from skyshrike.methods.arrays import Floats, Integers, Label
 
 MOST_CATEGORIES = 256  # a column's rarer ones count as unseen
+_GAPS = ("None", "nan", "<NA>", "NaT")  # how Python, NumPy and pandas print a missing cell
+_TEXT = pl.String | pl.Categorical | pl.Enum
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Schema:
                 raise InputError(
                     f"expected rows of {len(self.columns)} features, not {array.shape}"
                 )
-            if array.dtype.kind in "fiub" and not any(one.categories for one in self.columns):
+            if array.dtype.kind in "fiub" and all(one.categories is None for one in self.columns):
                 return np.array(array, np.float64, order="C")
             frame = as_frame(array, self.names)
         numbers = [_numbers(*pair) for pair in zip(frame, self.columns, strict=True)]
@@ -107,25 +110,36 @@ def as_frame(table: Any, names: Sequence[str]) -> pl.DataFrame:
 
 
 def _series(values: np.ndarray) -> pl.Series:
+    if values.dtype.kind in "mM":
+        return pl.Series(values.astype(f"{values.dtype.kind}8[us]"))
     if values.dtype.kind != "O":
         return pl.Series(np.ascontiguousarray(values, values.dtype.newbyteorder("=")))
-    cells = [None if str(value) in ("None", "nan", "<NA>") else value for value in values.tolist()]
-    if any(isinstance(cell, str) for cell in cells):
+    cells = values.tolist()
+    kinds = set(map(type, cells))
+    if kinds == {str}:
+        return pl.Series(cells, dtype=pl.String)
+    cells = [None if not isinstance(cell, str) and str(cell) in _GAPS else cell for cell in cells]
+    if any(issubclass(kind, str) for kind in kinds):
         return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
     return pl.Series(np.array(cells, np.float64))
 
 
 def _match(wanted: list[str], present: Iterable[str]) -> list[str]:
-    exact = set(present)
-    by_key = {name_key(name): name for name in present}
-    if absent := [name for name in wanted if name_key(name) not in by_key]:
+    """A column that is wanted by its exact name does not stand in for another spelling too."""
+    counts, claimed = Counter(present), set(wanted)
+    spare = {name_key(name): name for name in counts if name not in claimed}
+    found = {name: name if name in counts else spare.pop(name_key(name), None) for name in wanted}
+    if absent := [name for name, given in found.items() if given is None]:
         others = f" (and {len(absent) - 1} more)" if len(absent) > 1 else ""
         raise InputError(f"the table has no column {absent[0]!r}{others}, which the model needs")
-    return [name if name in exact else by_key[name_key(name)] for name in wanted]
+    given = [name for name in found.values() if name is not None]
+    if repeated := [name for name in given if counts[name] > 1]:
+        raise InputError(f"the table has several columns {repeated[0]!r}; keep one")
+    return given
 
 
 def _categories(series: pl.Series) -> tuple[str, ...] | None:
-    if not isinstance(series.dtype, pl.String | pl.Categorical | pl.Enum):
+    if not isinstance(series.dtype, _TEXT):
         return None
     counts = series.cast(pl.String).str.strip_chars().drop_nulls().alias("text").value_counts()
     spellings: dict[str, str] = {}
@@ -136,19 +150,32 @@ def _categories(series: pl.Series) -> tuple[str, ...] | None:
 
 
 def _numbers(series: pl.Series, column: Column) -> pl.Series:
-    if column.categories is None:
-        numbers = series.to_physical() if series.dtype.is_temporal() else series
-        numbers = numbers.cast(pl.Float64, strict=False)
-        if numbers.null_count() > series.null_count():
-            text = series.filter(numbers.is_null() & series.is_not_null())[0]
-            raise InputError(
-                f"column {column.name!r} holds {text!r} where the model needs a number"
-            )
-        return numbers
-    texts = series.cast(pl.String)
-    codes = texts.cast(pl.Enum(column.categories), strict=False).to_physical().cast(pl.Float64)
+    if series.dtype.is_nested() or isinstance(series.dtype, pl.Binary | pl.Object):
+        raise InputError(f"column {column.name!r} holds {series.dtype}, not numbers or text")
+    if column.categories is not None:
+        return _codes(series.cast(pl.String), column.categories)
+    if isinstance(series.dtype, _TEXT):
+        return _parsed(series.cast(pl.String))
+    # Times become seconds, whatever unit a library keeps them in.
+    if isinstance(series.dtype, pl.Date | pl.Datetime):
+        return series.dt.epoch("us") / 1e6
+    if isinstance(series.dtype, pl.Duration | pl.Time):
+        return series.cast(pl.Duration("us")).to_physical() / 1e6
+    return series.cast(pl.Float64)
+
+
+def _parsed(texts: pl.Series) -> pl.Series:
+    texts = texts.str.strip_chars()
+    numbers = texts.cast(pl.Float64, strict=False)
+    if len(words := texts.filter(numbers.is_null() & (texts != ""))):
+        raise InputError(f"column {texts.name!r} holds {words[0]!r} where the model needs a number")
+    return numbers
+
+
+def _codes(texts: pl.Series, categories: tuple[str, ...]) -> pl.Series:
+    codes = texts.cast(pl.Enum(categories), strict=False).to_physical().cast(pl.Float64)
     if codes.null_count() == texts.null_count():
         return codes
-    by_key = {text.casefold(): float(code) for code, text in enumerate(column.categories)}
+    by_key = {text.casefold(): float(code) for code, text in enumerate(categories)}
     spellings = {text: by_key.get(text.strip().casefold()) for text in texts.drop_nulls().unique()}
     return texts.replace_strict(spellings, default=None, return_dtype=pl.Float64)

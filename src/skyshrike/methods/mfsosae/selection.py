@@ -18,7 +18,7 @@ SAMPLE_ROWS = 20_000
 HELD_SHARE = 0.25
 TREE_DEPTH = 12
 ACCURACY_WEIGHT = 0.99  # the rest rewards dropping features
-LEAST_CAP = 8  # `kept_share` does not starve a narrow table
+LEAST_QUOTA = 8  # so that `kept_share` does not starve a narrow table
 
 Mask = tuple[int, ...]  # the kept columns, in order
 
@@ -27,10 +27,10 @@ def select_features(lesson: Lesson, settings: Settings) -> Mask:
     """Keeps every feature of a table too small to judge a mask by."""
     count, random, progress = len(lesson.schema.columns), lesson.random, lesson.progress
     everything = tuple(range(count))
-    if not settings.selection_budget or (parts := _tree_examples(lesson)) is None:
+    quota = max(int(settings.kept_share * count), LEAST_QUOTA) if settings.kept_share else 0
+    if not settings.selection_budget or quota >= count or not (parts := _tree_examples(lesson)):
         return everything
-    training, validation = parts
-    cap, seed = max(int(settings.kept_share * count), LEAST_CAP), int(random.integers(2**32))
+    (training, validation), seed = parts, int(random.integers(2**32))
 
     def tree_on(mask: Mask) -> DecisionTreeClassifier:
         tree = DecisionTreeClassifier(max_depth=TREE_DEPTH, random_state=seed)
@@ -44,7 +44,7 @@ def select_features(lesson: Lesson, settings: Settings) -> Mask:
         return ACCURACY_WEIGHT * accuracy + (1 - ACCURACY_WEIGHT) * (1 - len(mask) / count)
 
     best = search(
-        lambda moths: -np.array(in_parallel(fitness, [_mask(moth, cap) for moth in moths])),
+        lambda moths: -np.array(in_parallel(fitness, [_mask(moth, quota) for moth in moths])),
         count,
         optimiser=settings.selector,
         budget=settings.selection_budget,
@@ -54,7 +54,7 @@ def select_features(lesson: Lesson, settings: Settings) -> Mask:
         start=_ranked(tree_on(everything).feature_importances_) if settings.warm_start else None,
         population=MOTHS,
     )
-    return _mask(best, cap) or (int(best.argmax()),)
+    return _mask(best, quota) or (int(best.argmax()),)
 
 
 def _tree_examples(lesson: Lesson) -> tuple[Examples, Examples] | None:
@@ -66,10 +66,10 @@ def _tree_examples(lesson: Lesson) -> tuple[Examples, Examples] | None:
     return sample.hold_out(HELD_SHARE, lesson.random)
 
 
-def _mask(moth: Floats, cap: int) -> Mask:
-    """The coordinates above a half, or the `cap` highest of them."""
-    highest = np.argsort(-moth, kind="stable")[:cap]
-    return tuple(sorted(highest[moth[highest] > 0.5].tolist()))
+def _mask(moth: Floats, quota: int) -> Mask:
+    """The `quota` highest coordinates, or without a quota those above a half."""
+    kept = np.argsort(-moth, kind="stable")[:quota] if quota else np.flatnonzero(moth > 0.5)
+    return tuple(sorted(kept.tolist()))
 
 
 def _ranked(importances: Floats) -> Floats:

@@ -14,7 +14,7 @@ from skyshrike.methods.nets.settings import Count, Dial, NetSettings
 class Settings(NetSettings):
     selector: str  # the optimiser that selects features
     selection_budget: Count  # 0 keeps every feature
-    kept_share: Annotated[float, Meta(gt=0, le=1)]  # of the features, at most
+    kept_share: Annotated[float, Meta(ge=0, le=1)]  # of the features; 0 leaves it to the moths
     warm_start: bool  # one moth starts at the features that a tree finds most useful
     tune_batch: bool
 
@@ -34,7 +34,7 @@ class Settings(NetSettings):
 PAPER = Settings(
     selector="moth-search",
     selection_budget=1000,
-    kept_share=1.0,
+    kept_share=0.0,
     warm_start=False,
     optimiser="firefly",
     budget=100,
@@ -56,18 +56,18 @@ PAPER = Settings(
 
 DEFAULT = replace(
     PAPER,
-    selection_budget=200,
+    selection_budget=120,
     kept_share=0.5,
     warm_start=True,
     budget=12,
     population=4,
-    trial_epochs=10,
+    trial_epochs=6,
     widest=128,
     tune_batch=False,
     logged=True,
-    steps=32,
+    steps=48,
     pretraining_epochs=2,
-    epochs=30,
+    epochs=15,
     patience=0,
     learning_rate=0.004,
     anneal=True,
