@@ -144,6 +144,17 @@ def test_tuning_discounts_a_feature_that_is_repeated(optimiser):
     assert tuned > plain + 0.05
 
 
+def test_tuning_does_no_harm_where_naive_bayes_is_already_right():
+    random = np.random.default_rng(0)
+    labels = random.integers(50, size=6000)
+    rows = random.normal(0, 0.7, (50, 30))[labels] + random.normal(size=(6000, 30))
+    plain, tuned = (
+        model.fit(rows[:3000], labels[:3000]).score(rows[3000:], labels[3000:])
+        for model in (GaussianNB(), FLBSClassifier(clusters=1))
+    )
+    assert tuned > plain - 0.02
+
+
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_constant_columns_and_single_class_clusters_give_finite_posteriors(preset):
     rows = np.column_stack([BLOBS, np.ones(len(BLOBS))])

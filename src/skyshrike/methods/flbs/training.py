@@ -87,7 +87,8 @@ class Training:
             else MomentTuning(model, sample)
         )
         best = np.full(tuning.dimension, UNCHANGED)
-        if tuning.dimension and sample.counts.sum() - sample.counts.max() >= LEAST_STRAYS_TO_TUNE:
+        strays = sample.counts.sum() - sample.counts.max()
+        if self.settings.budget and tuning.dimension and strays >= LEAST_STRAYS_TO_TUNE:
             best = search(
                 tuning.losses,
                 tuning.dimension,
@@ -96,7 +97,7 @@ class Training:
                 random=self.lesson.random,
                 progress=self.lesson.progress,
                 stage=stage,
-                start=best,
+                start=tuning.start(),
                 span=span,
             )
         return tuning.models(best[np.newaxis])

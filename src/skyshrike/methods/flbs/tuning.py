@@ -18,6 +18,7 @@ USUAL_WEIGHT = 0.3
 ROWS_FOR_HALF_WEIGHT = 20  # and the fewer its rows, the less it should trust them
 WEIGHT_REACH = 2.5  # either way, in the logarithm
 PRIOR_REACH = 4.0
+COMMON_WEIGHTS = 21  # tried before the search
 RESTRAINT = 0.25  # the loss for moving one coordinate to its bound
 MOST_SURPRISE = 8.0  # in log odds, so that a mislabelled row cannot steer the search
 LEAST_SURPRISE = -30.0  # below which single precision slows down
@@ -28,6 +29,8 @@ MOST_CELLS = 1_000_000  # rows times features times classes, in judging one cand
 
 class Tuning(Protocol):
     dimension: int
+
+    def start(self) -> Floats: ...
 
     def losses(self, points: Floats) -> Floats: ...
 
@@ -42,6 +45,9 @@ class MomentTuning:
         self._model, self._sample = model, sample
         classes_present = np.count_nonzero(sample.counts)
         self._row_shares = sample.memberships / sample.counts[sample.labels] / classes_present
+
+    def start(self) -> Floats:
+        return np.full(self.dimension, UNCHANGED)
 
     def losses(self, points: Floats) -> Floats:
         """One minus the fitness: the mean over classes of their rows' mean belief in them."""
@@ -82,6 +88,12 @@ class WeightTuning:
         terms = np.concatenate([model.log_likelihoods(sample.inputs[kept], 0), priors])
         # [coordinate, class, row]: what each adds to a class's log odds against the true one.
         self._odds = (terms - terms[:, np.newaxis, labels, np.arange(len(labels))]).astype("f4")
+
+    def start(self) -> Floats:
+        """The best weight for all features alike. From a poor one, any noise is an improvement."""
+        points = np.full((COMMON_WEIGHTS, self.dimension), UNCHANGED)
+        points[:, : self._features] = np.linspace(0, 1, COMMON_WEIGHTS)[:, np.newaxis]
+        return points[self.losses(points).argmin()]
 
     def losses(self, points: Floats) -> Floats:
         factors = np.hstack(self._weights_and_priors(points)).astype(np.float32)
