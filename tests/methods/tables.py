@@ -5,12 +5,13 @@ import polars as pl
 
 from skyshrike.methods.catalogue import METHODS
 
+_NET = {"budget": 0, "pretraining_epochs": 1, "epochs": 40, "learning_rate": 0.03}
 QUICK = {
     "ebrb": {"budget": 40},
-    "mfsosae": {"budget": 0},
-    "drl-bwo": {"budget": 0},
-    "flbs": {"budget": 20},
-    "dbn-rules": {"budget": 0},
+    "mfsosae": _NET | {"widths": (16,), "selection_budget": 20, "kept_share": 1.0},
+    "drl-bwo": _NET | {"widths": (16,)},
+    "flbs": {"budget": 20, "clusters": 8},
+    "dbn-rules": _NET,
     "boosted": {"rounds": 20},
 }
 

@@ -1,95 +1,148 @@
+"""EBRBClassifier, beyond what every method promises."""
+
 import numpy as np
-import pandas as pd
 import polars as pl
 import pytest
-from sklearn.datasets import load_wine
-from sklearn.model_selection import GridSearchCV, ShuffleSplit, cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.datasets import load_digits, load_wine
+from sklearn.model_selection import ShuffleSplit, cross_val_score, train_test_split
 
 from skyshrike.errors import InputError
 from skyshrike.methods import EBRBClassifier
-from skyshrike.methods.model_file import load_model
-from tests.methods.published import uav_table
+from skyshrike.optimisers import OPTIMISERS
+from tests.methods.published import GOLDEN, PAPER, uav_table
+from tests.methods.tables import awkward_flows, flows
 
-WINE = load_wine()
-
-
-def quick(**settings):
-    return EBRBClassifier(**{"generations": 5} | settings)
+WINE = load_wine(return_X_y=True)
 
 
-# The array API check skips itself unless SciPy is started in a special mode.
-@parametrize_with_checks([quick()])
-def test_follows_scikit_learn(estimator, check, monkeypatch):
-    monkeypatch.setenv("SCIPY_ARRAY_API", "1")
-    check(estimator)
+def rule_base(estimator):
+    return estimator.model_.predictor.rule_base
 
 
-def test_three_classes_in_a_searched_pipeline(tmp_path):
-    grid = {"ebrbclassifier__n_grades": np.array([2, 4])}
-    search = GridSearchCV(make_pipeline(StandardScaler(), quick()), grid, cv=3)
-    assert search.fit(WINE.data, WINE.target).best_score_ > 0.9
-    search.best_estimator_[-1].save(tmp_path / "best")
-    assert load_model(tmp_path / "best").card.settings["n_grades"] in (2, 4)
+def squared_error(estimator, rows, labels):
+    return np.mean((estimator.predict_proba(rows) - (labels[:, None] == estimator.classes_)) ** 2)
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_frames_give_the_same_model_in_named_features(frame):
-    table = frame(dict(zip(WINE.feature_names, WINE.data.T, strict=True)))
-    named, numbered = quick().fit(table, WINE.target), quick().fit(WINE.data, WINE.target)
-    assert np.array_equal(named.predict_proba(table), numbered.predict_proba(WINE.data))
-    assert "proline = 1065" in str(named.explain(table[:1]))
+def test_ten_classes_take_eleven_rules():
+    digits = train_test_split(*load_digits(return_X_y=True), random_state=0)
+    model = EBRBClassifier(budget=0).fit(*digits[::2])
+    assert model.score(*digits[1::2]) > 0.92
+    assert len(rule_base(model).rules) == 11
 
 
-def test_finds_the_signal_among_awkward_columns():
+def test_more_classes_than_groups():
+    labels = np.repeat(np.arange(70), np.where(np.arange(70) < 6, 1, 5))
+    table = pl.DataFrame({"name": labels.astype(str)})
+    predicted = EBRBClassifier(budget=20).fit(table, labels).predict(table)
+    assert np.array_equal(predicted[6:], labels[6:])
+
+
+def test_finds_a_band_a_category_and_a_gap_in_a_wide_table():
     random = np.random.default_rng(0)
-    labels = random.integers(2, size=400)
-    signal = -1e-12 * (labels + random.normal(0, 0.1, 400))
-    signal[:10] = np.nan
-    awkward = [
-        random.choice(values, 400)
-        for values in ([7], [np.nan], [0.3, 0.1 + 0.2], [0, 1], [0, 1, np.inf], [-1e308, 0, 1e308])
-    ]
-    rows = np.column_stack([*awkward, signal])
-    model = EBRBClassifier().fit(rows[:300], labels[:300])
-    assert model.score(rows[300:], labels[300:]) > 0.97
-    used = {feature.name for group in model.rule_base_.groups for feature in group.features}
-    assert used == {"x3", "x4", "x6"}
+    size, service = random.uniform(0, 1500, 2000), random.choice(list("abcdef"), 2000)
+    delay = random.choice([1.0, 2.0, np.nan], 2000)
+    labels = (abs(size - 700) < 250) & np.isin(service, list("ace")) | np.isnan(delay)
+    table = pl.DataFrame(random.random((2000, 200))).with_columns(
+        size=size, service=service, delay=delay
+    )
+    model = EBRBClassifier(group_size=2).fit(table[:1500], labels[:1500])
+    assert model.score(table[1500:], labels[1500:]) > 0.96
+    used = {table.columns[one.column] for one in model.model_.predictor.indicators}
+    assert len(used) == 4
+    assert used > {"size", "service", "delay"}
 
 
-def test_a_row_with_nothing_known_gets_the_class_shares():
-    beliefs = quick().fit(WINE.data, WINE.target).predict_proba([[np.nan] * 13])
-    assert beliefs[0] == pytest.approx(np.bincount(WINE.target) / len(WINE.target))
+def test_thinning_keeps_a_rare_class_and_the_class_shares():
+    labels = np.repeat(["common", "less", "rare"], [4000, 1000, 5])
+    rows = (labels == "rare").astype(float)[:, np.newaxis]
+    model = EBRBClassifier(max_rows=100).fit(rows, labels)
+    assert model.predict([[1.0]]) == ["rare"]
+    assert model.predict_proba([[0.0]])[0] == pytest.approx([0.8, 0.2, 0], abs=0.05)
 
 
-def test_the_recorded_seed_repeats_an_unseeded_fit():
-    first = quick(random_state=None, max_samples=50).fit(WINE.data, WINE.target)
-    again = quick(random_state=first.seed_, max_samples=50).fit(WINE.data, WINE.target)
-    assert first.rule_base_ == again.rule_base_
+@pytest.mark.parametrize("optimiser", OPTIMISERS)
+def test_every_optimiser_improves_on_the_papers_random_start(optimiser):
+    first, tuned = (
+        EBRBClassifier(preset="paper", optimiser=optimiser, budget=budget).fit(*WINE)
+        for budget in (0, 300)
+    )
+    assert squared_error(tuned, *WINE) < squared_error(first, *WINE)
+
+
+def test_the_search_improves_on_the_draft():
+    first, tuned = EBRBClassifier(budget=0).fit(*WINE), EBRBClassifier().fit(*WINE)
+    assert squared_error(tuned, *WINE) < squared_error(first, *WINE)
+
+
+def test_rules_and_traces_speak_in_the_tables_names_and_units():
+    table = pl.DataFrame({"bytes": [40, 40, 1500, 1500], "service": ["dns", "dns", "rtp", "rtp"]})
+    model = EBRBClassifier(budget=0).fit(table, ["normal", "normal", "drone", "drone"])
+    described, traced = "\n".join(model.model_.describe()), model.explain(table[3]).rules
+    both = "evidence of drone (A) is strong and evidence of drone (B) is strong -> drone 100.0%"
+    assert both in described
+    assert "% at 40, " in described
+    assert "% at rtp, " in described
+    assert traced[1].endswith(both)
+    assert any(line.startswith("  service = rtp votes ") for line in traced)
+
+
+def test_the_papers_columns_get_its_printed_start():
+    rows = [case["input"] for case in GOLDEN["end_to_end"]]
+    table = pl.DataFrame(rows, PAPER["feature_names"], orient="row")
+    start = rule_base(EBRBClassifier(preset="paper", budget=0).fit(table, np.arange(10) % 2))
+    assert len(start.rules) == 20
+    assert sum(part.size for part in start.parameters()) == 80
+    for group, printed in zip(start.groups, PAPER["groups"], strict=True):
+        assert [(one.name, list(one.references), one.weight) for one in group.features] == [
+            (one["name"], one["reference_values"], one["initial_weight"])
+            for one in printed["indicators"]
+        ]
+
+
+def test_the_papers_form_on_new_data():
+    even, tied = np.arange(13.0), np.array([0.0] * 10 + [1, 2, 3])
+    table = pl.DataFrame({"even": even, "constant": 1.0, "tied": tied, "last": 2 * even})
+    first, second = rule_base(EBRBClassifier(preset="paper", budget=0).fit(table, even > 6)).groups
+    assert [one.references for one in first.features] == [(0, 4, 8, 12), (0, 1, 2, 3)]
+    assert [one.references for one in second.features] == [(0, 6, 12, 18, 24)]
+    variations = np.array([even.std() / even.mean(), tied.std() / tied.mean()])
+    assert [one.weight for one in first.features] == pytest.approx(variations / variations.sum())
+
+
+def test_the_papers_form_keeps_the_most_telling_columns_of_an_awkward_table():
+    table, labels = awkward_flows()
+    narrow = EBRBClassifier(preset="paper", group_size=1, budget=0).fit(table, labels)
+    assert [group.features[0].name for group in rule_base(narrow).groups] == ["rate", "ports"]
+    model = EBRBClassifier(preset="paper", budget=50).fit(table, labels).model_
+    assert "very low at dns" in "\n".join(model.describe())
+    verdict = model.explain(table.clear(1))
+    assert verdict.rules[0] == "No rule fired."
+    assert list(verdict.beliefs.values()) == [0.25] * 4
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"n_grades": 1}, "n_grades"),
-        ({"step": 0}, "step"),
-        ({"n_groups": 9}, "number of rules"),
-        ({"n_groups": 5}, "parameters to tune"),
+        ({"group_size": 33}, "group_size must not be 33"),
+        ({"step": 0}, "step must not be 0"),
+        ({"drafting": "publish"}, "did you mean 'published'"),
+        ({"optimiser": "cma-es"}, "did you mean 'p-cma-es'"),
     ],
 )
 def test_refuses_unusable_settings(settings, cause):
-    with pytest.raises(ValueError, match=cause):
-        quick(**settings).fit(WINE.data, WINE.target)
+    with pytest.raises(InputError, match=cause):
+        EBRBClassifier(**settings).fit(*flows())
 
 
-def test_refuses_a_table_in_which_nothing_varies():
-    with pytest.raises(InputError, match="every column is constant"):
-        quick().fit(np.ones((4, 2)), [0, 1, 0, 1])
-
-
-def test_ten_retrainings_on_the_papers_table(shared_data):
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_ten_retrainings_on_the_papers_table(shared_data, preset):
+    rows, labels = uav_table(shared_data, "data_tr")
+    table = pl.DataFrame(rows, PAPER["feature_names"], orient="row")
     splits = ShuffleSplit(10, train_size=0.7, random_state=0)
-    scores = cross_val_score(EBRBClassifier(), *uav_table(shared_data, "data_tr"), cv=splits)
-    assert scores.mean() >= 0.995
+    assert cross_val_score(EBRBClassifier(preset=preset), table, labels, cv=splits).mean() >= 0.995
+
+
+@pytest.mark.parametrize(("number", "least"), [(3, 0.995), (4, 0.9995), (5, 0.995)])
+def test_the_uav_tables_on_their_own_splits(shared_data, number, least):
+    model = EBRBClassifier().fit(*uav_table(shared_data, "data_tr", number))
+    assert model.score(*uav_table(shared_data, "data_te", number)) >= least

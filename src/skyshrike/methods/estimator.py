@@ -23,7 +23,7 @@ from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.progress import Progress
 from skyshrike.methods.schema import Schema, as_frame, draw_schema, typical_rows
 
-_LABEL_TYPES = get_args(Label)
+_LABEL_TYPES = (*get_args(Label), np.number, np.bool_)
 
 
 @dataclass(frozen=True)
@@ -157,10 +157,11 @@ def _classes_and_labels(y: Any, rows: int) -> tuple[np.ndarray, Integers]:
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None")
     with _in_one_line():
+        given = np.asarray(y, object)  # or a NaN among texts would become the text "nan"
         y = column_or_1d(np.asarray(y), warn=True)
         if len(y) != rows:
             raise InputError(f"give one label for each of the {rows} rows, not {len(y)}")
-        _check_labels(y)
+        _check_labels(given.ravel().tolist())
         check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     if len(classes) < 2:
@@ -168,8 +169,7 @@ def _classes_and_labels(y: Any, rows: int) -> tuple[np.ndarray, Integers]:
     return classes, labels
 
 
-def _check_labels(y: np.ndarray) -> None:
-    labels = y.tolist()
+def _check_labels(labels: list[Any]) -> None:
     for row, label in enumerate(labels):
         if not isinstance(label, _LABEL_TYPES) or label != label:
             raise InputError(f"row {row} has the label {label}; give it a class, or drop it")

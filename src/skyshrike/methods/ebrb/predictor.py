@@ -45,7 +45,6 @@ class BeliefRules(Predictor):
         for indicator in self.indicators:
             if indicator.column not in range(len(schema.columns)):
                 raise ValueError("an indicator reads a column that the model lacks")
-        self.describe(schema)  # which looks up the category of each reference
 
     @cached_property
     def _ballot(self) -> Ballot:

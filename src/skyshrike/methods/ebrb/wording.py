@@ -60,15 +60,22 @@ def _scale(feature: Feature, group: Group, source: Source) -> str:
     column, indicator = source.column, source.indicator
     if indicator is None:
         grades = zip(group.grades, feature.references, strict=True)
-        return ", ".join(f"{grade} at {column.text(value)}" for grade, value in grades)
+        return ", ".join(f"{grade} at {_reference(column, value)}" for grade, value in grades)
     votes = list(zip(indicator.votes, indicator.references, strict=True))
     if column.categories is not None:
         votes.sort(key=lambda pair: -abs(pair[0] - indicator.if_missing))
     shown = votes if column.categories is None else sorted(votes[:MOST_CATEGORIES], reverse=True)
-    texts = [f"{vote:.0%} at {column.text(value)}" for vote, value in shown]
+    texts = [f"{vote:.0%} at {_reference(column, value)}" for vote, value in shown]
     if len(shown) < len(votes):
         texts.append(f"{len(votes) - len(shown)} weaker votes")
     return ", ".join([*texts, f"{indicator.if_missing:.0%} if {column.text(math.nan)}"])
+
+
+def _reference(column: Column, value: float) -> str:
+    """The paper's form takes categories as numbers, so a reference may fall between two."""
+    if column.categories is None or value in range(len(column.categories)):
+        return column.text(value)
+    return f"code {value:g}"
 
 
 def _reading(reading: FeatureReading, source: Source, row: Floats) -> str:
@@ -79,7 +86,7 @@ def _reading(reading: FeatureReading, source: Source, row: Floats) -> str:
     if source.indicator is not None:
         return f"{value} votes {reading.value:.0%}; weight {reading.weight:.2g}"
     matches = shares_text(
-        (f"{match.grade} ({column.text(match.reference)})", match.share)
+        (f"{match.grade} ({_reference(column, match.reference)})", match.share)
         for match in reading.matches
     )
     return f"{value} votes {matches}; weight {reading.weight:.2g}"
