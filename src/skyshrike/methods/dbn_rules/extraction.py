@@ -3,9 +3,9 @@
 A teacher is any model's answers on some rows. The true labels play no part.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil, floor
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -74,9 +74,9 @@ def extract(
     ]
     grown = [_grow_input_tree(sample, summary, limits, progress) for summary in summaries]
 
-    def chained(size: int) -> Extraction:
+    def chained(sizes: Sequence[int]) -> Extraction:
         input_trees, seen = [], []
-        for whole, summary in zip(grown, summaries, strict=True):
+        for whole, summary, size in zip(grown, summaries, sizes, strict=True):
             tree = prune(whole, sample.sums(whole, votes), size)
             input_trees.append(InputTree(tree, sample.means(tree, summary.values)))
             seen.append(summary.values if on_true_summaries else input_trees[-1](sample.rows))
@@ -84,15 +84,22 @@ def extract(
         rules = _rate(chain(input_trees, output_tree), sample, votes, beliefs)
         return Extraction(tuple(input_trees), output_tree, rules)
 
-    # A chain has at most the product of its input trees' leaves, so the first size always fits.
-    size = floor(limits.max_rules ** (1 / len(grown)))
-    best = chained(size)
-    while size < limits.max_rules and not progress.is_stopping:
-        size = min(ceil(size * ENLARGEMENT), limits.max_rules)
-        if len((larger := chained(size)).rules.support) > limits.max_rules:
+    candidates = _within_cap(chained, len(grown), limits.max_rules)
+    return max(candidates, key=lambda one: one.rules.confidence @ one.rules.support)
+
+
+def _within_cap(
+    chained: Callable[[Sequence[int]], Extraction], trees: int, max_rules: int
+) -> Iterator[Extraction]:
+    """Several input trees may share the rules evenly, or one of them may take them all."""
+    size = 2
+    while trees > 1 and size < max_rules:
+        if len((even := chained([size] * trees)).rules.support) > max_rules:
             break
-        best = larger
-    return best
+        yield even
+        size = ceil(size * ENLARGEMENT)
+    for favoured in range(trees):
+        yield chained([max_rules if at == favoured else 1 for at in range(trees)])
 
 
 def _distinct(rows: Floats) -> tuple[Integers, Floats]:

@@ -62,6 +62,8 @@ class RuleList(Predictor):
         shapes = self.shares.shape, self.support.shape, self.confidence.shape, self.stand_ins.shape
         if shapes != ((rules, len(schema.classes)), (rules,), (rules,), (len(columns),)):
             raise ValueError("the rules' tables do not fit each other")
+        if not (self.shares >= 0).all() or not np.allclose(self.shares.sum(axis=1), 1):
+            raise ValueError("a rule's beliefs are not shares")
         if sorted(leaves(self.tree)) != list(range(rules)):
             raise ValueError("the tree leads to other rules")
         if not all(fork.question.suits(columns) for fork in forks(self.tree)):

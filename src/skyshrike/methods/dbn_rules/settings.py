@@ -25,7 +25,7 @@ class Settings:
     hidden_layers: Annotated[int, Meta(ge=1, le=4)] = 1
     hidden_units: Width = 32
     epochs: Positive = 80
-    learning_rate: Rate = 0.03
+    learning_rate: Rate = 0.01
     anneal: bool = True
     fine_tune: bool = True
     standardise: bool = True
@@ -41,11 +41,9 @@ class Settings:
 PAPER = Settings(
     logged=False,
     one_hot=False,
-    steps=0,
     widest=4096,
     pretraining_epochs=100,
     epochs=20,
-    learning_rate=0.01,
     anneal=False,
     fine_tune=False,
     standardise=False,
