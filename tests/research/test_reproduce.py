@@ -36,11 +36,11 @@ def test_ebrb(command, shared_data):
 
 def test_drl_bwo(quick):
     found, rows = quick("drl-bwo", "tables")
-    ours = rows["DRL-BWO, paper's form"]["ours"]
+    ours = found["sections"][-1]["rows"][0]["ours"]
     assert ours["accuracy"] > 0.8
     assert ours["one_vs_rest_accuracy"] == pytest.approx(1 - 2 * (1 - ours["accuracy"]) / 5)
     assert {"without reinforcement", "without pretraining", "AdaBoost"} < rows.keys()
-    assert "KDDTest+" in found["sections"][-1]["title"]
+    assert "KDDTest+" in found["sections"][-2]["title"]
 
 
 def test_mfsosae(quick):

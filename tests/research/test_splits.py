@@ -27,12 +27,16 @@ def test_groups_stay_whole_and_every_class_trains(rows):
     assert set(labels[split.train]) == set(labels)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_one_huge_group_does_not_upset_the_shares(seed):
-    labels = np.repeat(["flood", "normal"], [1000, 1000])
-    groups = np.concatenate([np.zeros(650, int), np.arange(1, 1351)])
-    test = hold_out(labels, seed, groups=groups).test
-    assert np.unique(labels[test], return_counts=True)[1].tolist() == [300, 300]
+def test_one_huge_group_does_not_upset_the_shares():
+    labels = np.repeat(["flood", "normal"], [100, 100])
+    groups = np.concatenate([np.zeros(45, int), np.arange(1, 156)])
+    for seed in range(30):
+        test = hold_out(labels, seed, groups=groups).test
+        assert np.unique(labels[test], return_counts=True)[1].tolist() == [30, 30]
+
+
+def test_two_groups_are_enough():
+    assert len(hold_out(np.array([*"abab"]), 0, groups=np.array([0, 0, 1, 1])).test) == 2
 
 
 def test_a_draw_has_the_counts_asked_for():

@@ -26,7 +26,7 @@ def hold_out(
     """Hold out `share` of each class, as nearly as whole groups allow.
 
     Groups are offered in random order. One is taken if that brings its classes nearer to their
-    shares and leaves each of them a training row.
+    shares and leaves each of them a training row. One that overshoots waits for a second round.
 
     >>> split = hold_out(np.array(list("aaaabbbb")), 0, 0.5, groups=np.arange(8) // 2)
     >>> len(split.test), len(set(split.test // 2))
@@ -40,23 +40,26 @@ def hold_out(
     members = list(zip(cell_classes.tolist(), counts.tolist(), strict=True))
     starts = np.flatnonzero(np.diff(cell_turns, prepend=-1, append=-1)).tolist()
 
-    totals, held, taken = sizes.tolist(), [0] * len(sizes), []
-    for start, end in pairwise(starts):
-        group = members[start:end]
-        # The change in the squared distance of each class's held share from `share`.
-        change = sum(
-            rows / totals[at] * ((2 * held[at] + rows) / totals[at] - 2 * share)
-            for at, rows in group
-        )
-        if change < 0 and all(held[at] + rows < totals[at] for at, rows in group):
-            taken.append(start)
-            for at, rows in group:
-                held[at] += rows
+    totals, held, taken = sizes.tolist(), [0] * len(sizes), set()
+    for limits in (np.minimum(np.ceil(share * sizes), sizes - 1).tolist(), (sizes - 1).tolist()):
+        for start, end in pairwise(starts):
+            group = members[start:end]
+            if start in taken or any(held[at] + rows > limits[at] for at, rows in group):
+                continue
+            # The change in the squared distance of each class's held share from `share`.
+            change = sum(
+                rows / totals[at] * ((2 * held[at] + rows) / totals[at] - 2 * share)
+                for at, rows in group
+            )
+            if change < 0:
+                taken.add(start)
+                for at, rows in group:
+                    held[at] += rows
     if not taken:
         raise InputError(
             "too few distinct rows or groups of each class to hold any out; give a --test table"
         )
-    is_test = np.isin(turns, cell_turns[taken])
+    is_test = np.isin(turns, cell_turns[list(taken)])
     return Split(np.flatnonzero(~is_test), np.flatnonzero(is_test), seed)
 
 

@@ -57,25 +57,31 @@ def reproduce(bench: Bench) -> Iterator[Finding]:
     for name, accuracy in QUOTED.items():
         yield quoted(name, accuracy=accuracy)
     yield bench.row(default, data, splits, **PUBLISHED)
-    trials = bench.trials(paper, data, splits)
-    yield averaged(paper.name, trials, **PUBLISHED)
     yield Note(
         "The paper's 0.989 is a mean one-vs-rest accuracy, which amounts to 97.15% plain. No "
         "confusion matrix yields its per-class table. Its baselines' figures cite other work."
     )
 
-    yield section("Ablations of the paper's form, on the first fold", data, splits[:1])
-    yield averaged("every step", trials[:1])
+    first = splits[:1]
+    yield section("Ablations of the paper's form, on the first fold", data, first)
+    trials = bench.trials(paper, data, first)
+    yield averaged("every step", trials)
     for name, settings in ABLATIONS.items():
-        yield bench.row(form(name, preset="paper", **settings), data, splits[:1])
+        yield bench.row(form(name, preset="paper", **settings), data, first)
 
-    if not KDD_TEST.files(bench.folder):
+    if KDD_TEST.files(bench.folder):
+        both, pair = data.tested_on(bench.scaled(KDD_TEST.load(bench.folder, "category")), [0])
+        yield section(
+            "Trained on KDDTrain+ and tested on KDDTest+, unused in the paper", both, pair
+        )
+        for contender in (boosted, default, paper):
+            yield bench.row(contender, both, pair)
+    else:
         yield Note(f"Left out: {KDD_TEST.absence(bench.folder)}.")
-        return
-    both, splits = data.tested_on(bench.scaled(KDD_TEST.load(bench.folder, "category")), [0])
-    yield section("Trained on KDDTrain+ and tested on KDDTest+, unused in the paper", both, splits)
-    for contender in (boosted, default, paper):
-        yield bench.row(contender, both, splits)
+
+    # Last, because it takes longer than all the rest.
+    yield section("The paper's form, searched afresh in every fold", data, splits)
+    yield averaged(paper.name, trials + bench.trials(paper, data, splits[1:]), **PUBLISHED)
 
 
-PAPER = Paper("Praveena et al. (2022), doi:10.32604/cmc.2022.020066", "2 hours", reproduce)
+PAPER = Paper("Praveena et al. (2022), doi:10.32604/cmc.2022.020066", "4 hours", reproduce)

@@ -86,4 +86,4 @@ def _cited(accuracy: float, precision: float) -> dict[str, float]:
     return {"one_vs_rest_accuracy": accuracy, "macro_precision": precision}
 
 
-PAPER = Paper("Mohamed et al. (2022), doi:10.32604/cmc.2022.031887", "1 hour", reproduce)
+PAPER = Paper("Mohamed et al. (2022), doi:10.32604/cmc.2022.031887", "90 minutes", reproduce)
