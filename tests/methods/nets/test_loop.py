@@ -52,7 +52,7 @@ def test_a_padded_net_learns_what_the_net_itself_does(activation):
         random = np.random.default_rng(0)
         inputs = random.random((64, 16), np.float32)
         layers = [new_layer(*shape, random) for shape in [(16, 16), (16, 16), (16, 2)]]
-        examples, plan = Examples(inputs, inputs[:, 0] > 0.5), Plan(2, 32, 0.01, room=room)
+        examples, plan = Examples(inputs, np.arange(64) % 2), Plan(2, 32, 0.01, room=room)
         return fit_classifier(
             layers, activation, examples, plan, random=random, progress=Progress()
         )
