@@ -94,7 +94,7 @@ def test_spellings_of_missing_and_infinite_values(read):
 
 
 def test_unusual_column_names(read):
-    assert read("100,200,*,label\n1,2,3,a\n").features.columns == ["100", "200", "(*)"]
+    assert read("100,200,^a$,label\n1,2,3,a\n").features.columns == ["100", "200", "(^a$)"]
 
 
 def test_a_dash_is_a_category_but_na_is_not(read):
