@@ -1,4 +1,4 @@
-"""Print EBRB's figures: SKYSHRIKE_DATA=... python -m benchmarks.ebrb"""
+"""Print EBRB's figures, with fits in CPU time: SKYSHRIKE_DATA=... python -m benchmarks.ebrb"""
 
 import os
 import sys
@@ -43,7 +43,7 @@ def report_trained(data: Path, number: int) -> None:
         errors.append(int(np.sum(model.predict(rows) != labels)))
     print(
         f"table {number}, trained on data_tr: median {1 - median(errors) / len(rows):.3%} "
-        f"on data_te; errors in {len(rows):,} by seed {errors}; warm fit {median(seconds):.2f} s of CPU"
+        f"on data_te; errors in {len(rows):,} by seed {errors}; warm fit {median(seconds):.2f} s"
     )
 
 

@@ -57,7 +57,7 @@ class Estimator(ClassifierMixin, BaseEstimator, ABC):
     def _learn(self, lesson: Lesson, settings: Any) -> Predictor: ...
 
     def fit(self, X: Any, y: Any, progress: Progress | None = None) -> Self:
-        vars(self).pop("model_", None)  # so that a failed fit leaves no earlier model behind
+        self.__dict__.pop("model_", None)  # so that a failed fit leaves no earlier model behind
         settings, seed = self._settings(), _seed(self.random_state)
         table = self._checked(X, reset=True)
         self.classes_, labels = _classes_and_labels(y, len(table))

@@ -103,6 +103,7 @@ def _try_out(model: Model) -> None:
     """Arrays that do not fit together should fail now, not halfway through a table."""
     with np.errstate(all="ignore"):
         beliefs = model.predictor.beliefs(model.typical.copy())
+        model.describe()
     if beliefs.shape != (len(model.typical),) * 2 or not np.allclose(beliefs.sum(axis=1), 1, 1e-3):
         raise ValueError("the beliefs are not shares of the classes")
 

@@ -21,6 +21,9 @@ WEAK, STRONG = "weak", "strong"
 UNDECIDED_WEIGHT = 0.01  # of a rule that names no class, until the search finds better
 STAGE = "choosing features"
 
+# The class to conclude, if any, when just these groups are strong.
+Cases = dict[tuple[str, ...], int | None]
+
 
 def draft(sample: Sample, schema: Schema, *, group_size: int, progress: Progress) -> BeliefRules:
     """Gather each class's evidence in a group, and write rules on whose evidence is strong."""
@@ -33,7 +36,7 @@ def draft(sample: Sample, schema: Schema, *, group_size: int, progress: Progress
         progress.report(STAGE, done / len(labels))
         name = f"evidence of {schema.classes[label]}"
         panels[name] = learn_indicators(sample, label, schema.columns, group_size, progress)
-    cases = {(name,): label for name, label in zip(panels, labels, strict=True)}
+    cases: Cases = {(name,): label for name, label in zip(panels, labels, strict=True)}
     return _assemble(panels, {**cases, (): None}, schema)
 
 
@@ -50,10 +53,7 @@ def _draft_for_two(sample: Sample, schema: Schema, size: int, progress: Progress
     return _assemble({one: found[:middle], other: found[middle:]}, cases, schema)
 
 
-def _assemble(
-    panels: dict[str, list[Indicator]], cases: dict[tuple[str, ...], int | None], schema: Schema
-) -> BeliefRules:
-    """`cases` gives the class to conclude, if any, when just those groups are strong."""
+def _assemble(panels: dict[str, list[Indicator]], cases: Cases, schema: Schema) -> BeliefRules:
     groups = tuple(_group(number, *panel, schema) for number, panel in enumerate(panels.items()))
     rules = tuple(_rule(*case, panels, len(schema.classes)) for case in cases.items())
     indicators = tuple(indicator for panel in panels.values() for indicator in panel)

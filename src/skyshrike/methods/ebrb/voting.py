@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse  # type: ignore[import-untyped]
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
@@ -72,7 +72,7 @@ def _matches(values: Floats, references: Floats) -> sparse.csr_array:
     lower = np.minimum(places.astype(np.int32), len(references) - 1)
     shares = np.column_stack([1 - (places - lower), places - lower]).ravel()
     pairs = np.column_stack([lower, lower + 1]).ravel()
-    row_starts = np.arange(0, len(pairs) + 1, 2, np.int32)
+    row_starts = np.arange(0, len(pairs) + 1, 2, dtype=np.int32)
     return sparse.csr_array((shares, pairs, row_starts), (len(values), len(references) + 1))
 
 
