@@ -12,17 +12,23 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from skyshrike.cli.compare import compare
 from skyshrike.cli.demo import demo
+from skyshrike.cli.evaluate import evaluate
+from skyshrike.cli.explain import explain
 from skyshrike.cli.features import features
 from skyshrike.cli.messages import say, show_library_notices
+from skyshrike.cli.predict import predict
+from skyshrike.cli.reproduce import reproduce
 from skyshrike.cli.rules import rules
 from skyshrike.cli.scan import scan
+from skyshrike.cli.train import train
 from skyshrike.errors import InputError
 
 UNUSABLE = 2
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (scan, features, rules, demo):
+for command in (demo, scan, features, rules, train, evaluate, predict, explain, compare, reproduce):
     app.command()(command)
 
 

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skyshrike.cli.evaluate import Format, FormatOption
 from skyshrike.cli.messages import progress, say
+from skyshrike.cli.models import Format, FormatOption, Task
 from skyshrike.cli.options import output, protect
-from skyshrike.cli.train import Task
 from skyshrike.errors import InputError
 
 if TYPE_CHECKING:

@@ -1,27 +1,19 @@
 """skyshrike evaluate"""
 
 import json
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from skyshrike.cli.messages import say
+from skyshrike.cli.models import Format, FormatOption, ModelFile, load_classifier
 from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
 from skyshrike.errors import InputError, within
 
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
-FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="How to print results.")]
-
-
 def evaluate(
-    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")],
+    model_file: ModelFile,
     table_file: Annotated[Path, typer.Argument(metavar="TABLE", help="Rows with their labels.")],
     format: FormatOption = Format.TABLE,
     report: Annotated[
@@ -29,12 +21,11 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score a model on a labelled table."""
-    from skyshrike.methods.model_file import load_model
     from skyshrike.research.evaluation import Evaluation
     from skyshrike.tables import read_for
 
     protect([model_file, table_file], report)
-    model = load_model(model_file)
+    model = load_classifier(model_file)
     table = read_for(model, table_file)
     with within(table_file):
         if table.labels is None:

@@ -3,14 +3,13 @@
 import json
 import math
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from skyshrike.cli.messages import say
-from skyshrike.cli.models import ModelFile, load_classifier
+from skyshrike.cli.models import Format, FormatOption, ModelFile, load_classifier
 from skyshrike.cli.options import output
 from skyshrike.errors import InputError
 from skyshrike.sinks.plain import printable
@@ -19,11 +18,6 @@ from skyshrike.words import counted
 if TYPE_CHECKING:
     from skyshrike.methods.attribution import Verdict
     from skyshrike.methods.model import Model
-
-
-class Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def explain(
@@ -35,9 +29,7 @@ def explain(
         int | None,
         typer.Option(min=0, metavar="N", help="Counted from 0, as in `predict`'s output."),
     ] = None,
-    format: Annotated[
-        Format, typer.Option(case_sensitive=False, help="For people or for programs.")
-    ] = Format.TEXT,
+    format: FormatOption = Format.TABLE,
 ) -> None:
     """Show a model's rules, or the causes of its verdict on one row."""
     if (table_file is None) != (row is None):

@@ -1,6 +1,7 @@
-"""Opening the model that a command applies to a table."""
+"""What the commands on tables share: their options, and opening a model."""
 
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,18 @@ from skyshrike.errors import InputError
 if TYPE_CHECKING:
     from skyshrike.methods.model import Model
 
+
+class Task(StrEnum):
+    BINARY = "binary"
+    CATEGORY = "category"
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="How to print results.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")]
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skyshrike.cli.evaluate import Format, FormatOption
 from skyshrike.cli.messages import progress, say
+from skyshrike.cli.models import Format, FormatOption
 from skyshrike.cli.options import output
 from skyshrike.errors import InputError
 

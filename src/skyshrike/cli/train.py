@@ -4,7 +4,6 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skyshrike.cli.messages import progress, say
+from skyshrike.cli.models import Task
 from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
 from skyshrike.errors import InputError, check_known
 from skyshrike.sinks.plain import printable
@@ -21,11 +21,6 @@ if TYPE_CHECKING:
     from skyshrike.methods.estimator import Estimator
     from skyshrike.methods.progress import Progress
     from skyshrike.tables import Table
-
-
-class Task(StrEnum):
-    BINARY = "binary"
-    CATEGORY = "category"
 
 
 def _name(purpose: str) -> object:

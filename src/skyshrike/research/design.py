@@ -4,18 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from skyshrike.errors import InputError, check_known, within
-from skyshrike.methods.model import Card, Model
 from skyshrike.methods.schema import draw_schema, name_key
 from skyshrike.research.dataset import Dataset, group_numbers
 from skyshrike.research.splits import Split, hold_out
-from skyshrike.tables import Table, read_for
+from skyshrike.tables import Table, read_like
 from skyshrike.tables.naming import listed
 from skyshrike.words import counted
 
@@ -99,7 +97,8 @@ def pair_tables(path: Path, table: Table, test_path: Path, seeds: Sequence[int])
     train = Dataset.of(table, path)
     with within(path):
         _check_learnable(train)
-    other = _read_alike(test_path, table, train)
+    schema = draw_schema(train.features, np.unique(train.labels).tolist())
+    other = read_like(schema, test_path, label=table.label, task=table.task)
     test = Dataset.of(other, test_path)
     data, splits = train.tested_on(test, seeds)
     notes = list(dict.fromkeys([*table.notes, *other.notes]))
@@ -119,15 +118,8 @@ def _check_learnable(data: Dataset) -> None:
         raise InputError("no feature is left to learn from; supply more columns")
 
 
-def _read_alike(path: Path, table: Table, train: Dataset) -> Table:
-    """As any model of `train` would read it, which depends on its schema and card alone."""
-    schema = draw_schema(train.features, np.unique(train.labels).tolist())
-    untrained = SimpleNamespace(schema=schema, card=Card("", task=table.task, label=table.label))
-    return read_for(cast(Model, untrained), path)
-
-
 def _column(table: Table, name: str) -> pl.Series:
-    columns = [*table.features, *map(table.set_aside.get_column, table.dropped)]
+    columns = [*table.features, *table.set_aside]
     by_key = {name_key(series.name): series for series in columns}
     check_known("--group column", name_key(name), by_key)
     return by_key[name_key(name)]

@@ -85,7 +85,7 @@ def _mean(runs: Sequence[Estimate], test_per_training_row: float) -> Estimate | 
     if len(runs) < 2:
         return runs[0] if runs else None
     # Slow to import, and `evaluate` has no need of it.
-    from scipy.stats import t as student  # type: ignore[import-untyped]
+    from scipy.stats import t as student
 
     values, lows, highs = zip(*runs, strict=True)
     mean = fmean(values)

@@ -7,7 +7,7 @@ import polars as pl
 
 from skyshrike.errors import InputError, check_known
 from skyshrike.methods.model import Model
-from skyshrike.methods.schema import name_key
+from skyshrike.methods.schema import Schema, name_key
 from skyshrike.tables import doubts
 from skyshrike.tables.cells import Numbers, categories, holds_numbers
 from skyshrike.tables.exclusions import (
@@ -68,21 +68,26 @@ def read_table(
         task,
         grid.layout.name,
         dropped,
-        set_aside=whole.cells[list(dropped)],
+        set_aside=pl.DataFrame([whole.cells[name] for name in dropped]),
         notes=(*grid.remarks, *(() if labels is None else doubts.giveaways(features, labels))),
     )
 
 
-def read_for(model: Model, path: Path | str, *, part: str = "test") -> Table:
+def read_for(model: Model, path: Path | str) -> Table:
     """Read a table to judge `model` by: its columns, and labels spelled as its classes are."""
-    classes = model.schema.classes
-    task = model.card.task or task_of(classes)
-    with open_grid(Path(path), part) as grid:
-        selection = Selection(model.schema, grid)
+    return read_like(model.schema, path, label=model.card.label, task=model.card.task)
+
+
+def read_like(schema: Schema, path: Path | str, *, label: str | None, task: str | None) -> Table:
+    """Read a test table to match a training table, whose `label` and `task` are given."""
+    classes = schema.classes
+    task = task or task_of(classes)
+    with open_grid(Path(path), "test") as grid:
+        selection = Selection(schema, grid)
         whole = _whole(grid, Path(path))
         others = whole.cells.drop(selection.columns)
         by_key = {name_key(name): name for name in others.columns}
-        label = by_key.get(name_key(model.card.label or ""))
+        label = by_key.get(name_key(label or ""))
         if label is None or not label_texts(others[label], grid.layout).count():
             label = choose_label(others, task, grid.layout)
         labels = None
@@ -91,7 +96,7 @@ def read_for(model: Model, path: Path | str, *, part: str = "test") -> Table:
             labels = to_known_classes(texts, classes, task, _layout_of(label, grid))
         features = selection.features(whole)
     dropped = {name: "not read by the model" for name in others.columns if name != label}
-    set_aside = whole.cells[list(dropped)]
+    set_aside = pl.DataFrame([whole.cells[name] for name in dropped])
     return Table(
         features, labels, label, task, grid.layout.name, dropped, set_aside, (*grid.remarks,)
     )
