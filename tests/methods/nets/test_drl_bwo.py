@@ -1,5 +1,6 @@
 """DRL-BWO, its ablations, and its published accuracy."""
 
+import numpy as np
 import pytest
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
@@ -42,6 +43,20 @@ def test_learns_without_a_step(ablation, kind):
         f"A {kind} deep belief network: 6 inputs, hidden layers of 64-32 units, "
         "and a softmax over 3 classes."
     ]
+
+
+def test_a_small_table_of_many_classes_gets_enough_steps():
+    random, labels = np.random.default_rng(0), np.arange(500) % 50
+    rows = random.normal(random.normal(size=(50, 6))[labels], 0.05)
+    estimator = DRLBWOClassifier(budget=0).fit(rows[:400], labels[:400])
+    assert estimator.score(rows[400:], labels[400:]) > 0.95
+
+
+def test_a_wide_table_does_not_saturate_the_units():
+    labels = np.arange(300) % 2
+    rows = np.random.default_rng(0).normal(np.outer(labels, np.arange(2000) < 200))
+    estimator = DRLBWOClassifier(epochs=10).fit(rows[:150], labels[:150])
+    assert estimator.score(rows[150:], labels[150:]) > 0.95
 
 
 @pytest.mark.parametrize(("preset", "least"), [("paper", 0.9715), ("default", 0.99)])

@@ -13,7 +13,14 @@ from skyshrike.methods.progress import Progress
 from tests.methods.tables import flows, quick
 
 TABLE, LABELS = flows()
-BRIEF = {"epochs": 1, "trial_epochs": 5, "pretraining_epochs": 1, "widths": (16,), "widest": 40}
+BRIEF = {
+    "least_steps": 8,
+    "epochs": 1,
+    "trial_epochs": 5,
+    "pretraining_epochs": 1,
+    "widths": (16,),
+    "widest": 40,
+}
 
 each_net = pytest.mark.parametrize("method", ["drl-bwo", "mfsosae"])
 
@@ -56,6 +63,15 @@ def test_a_search_mends_a_hopeless_rate_alike_on_any_number_of_threads(method, m
     assert np.mean(untuned.argmax(axis=1) == truths) < 0.8
     assert np.mean(tuned.argmax(axis=1) == truths) > 0.95
     assert np.array_equal(beliefs(12, 2), tuned)
+
+
+def test_a_long_head_start_keeps_the_given_settings():
+    def shape(head_start):
+        settings = BRIEF | {"batch": 96, "learning_rate": 1e-4, "head_start": head_start}
+        return quick("drl-bwo", budget=8, **settings).fit(TABLE, LABELS).model_.describe()[0]
+
+    assert "of 16 units" in shape(100)
+    assert "of 16 units" not in shape(0)
 
 
 def test_stopping_a_search_keeps_its_best_trial():

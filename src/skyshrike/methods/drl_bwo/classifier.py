@@ -26,6 +26,7 @@ class DRLBWOClassifier(Estimator):
         optimiser: str | None = None,
         budget: int | None = None,
         population: int | None = None,
+        head_start: float | None = None,
         trial_epochs: int | None = None,
         trial_rows: int | None = None,
         widest: int | None = None,
@@ -38,6 +39,7 @@ class DRLBWOClassifier(Estimator):
         pretraining_rate: float | None = None,
         momentum: float | None = None,
         epochs: int | None = None,
+        least_steps: int | None = None,
         patience: int | None = None,
         batch: int | None = None,
         learning_rate: float | None = None,
@@ -48,6 +50,7 @@ class DRLBWOClassifier(Estimator):
         self.optimiser = optimiser
         self.budget = budget
         self.population = population
+        self.head_start = head_start
         self.trial_epochs = trial_epochs
         self.trial_rows = trial_rows
         self.widest = widest
@@ -60,6 +63,7 @@ class DRLBWOClassifier(Estimator):
         self.pretraining_rate = pretraining_rate
         self.momentum = momentum
         self.epochs = epochs
+        self.least_steps = least_steps
         self.patience = patience
         self.batch = batch
         self.learning_rate = learning_rate

@@ -30,6 +30,7 @@ class MFSOSAEClassifier(Estimator):
         optimiser: str | None = None,
         budget: int | None = None,
         population: int | None = None,
+        head_start: float | None = None,
         trial_epochs: int | None = None,
         trial_rows: int | None = None,
         widest: int | None = None,
@@ -39,6 +40,7 @@ class MFSOSAEClassifier(Estimator):
         steps: int | None = None,
         pretraining_epochs: int | None = None,
         epochs: int | None = None,
+        least_steps: int | None = None,
         patience: int | None = None,
         batch: int | None = None,
         learning_rate: float | None = None,
@@ -53,6 +55,7 @@ class MFSOSAEClassifier(Estimator):
         self.optimiser = optimiser
         self.budget = budget
         self.population = population
+        self.head_start = head_start
         self.trial_epochs = trial_epochs
         self.trial_rows = trial_rows
         self.widest = widest
@@ -62,6 +65,7 @@ class MFSOSAEClassifier(Estimator):
         self.steps = steps
         self.pretraining_epochs = pretraining_epochs
         self.epochs = epochs
+        self.least_steps = least_steps
         self.patience = patience
         self.batch = batch
         self.learning_rate = learning_rate

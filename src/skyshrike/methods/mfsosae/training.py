@@ -31,7 +31,7 @@ def learn(lesson: Lesson, settings: Settings) -> Autoencoder:
 
 
 def _teach(course: Course[Settings]) -> Layers:
-    settings, room, validation = course.settings, course.room, course.validation
+    settings, room, held = course.settings, course.room, course.validation
     stack = stack_autoencoders(
         course.training.inputs,
         settings.widths,
@@ -55,7 +55,7 @@ def _teach(course: Course[Settings]) -> Layers:
         random=course.random,
         progress=course.progress,
         stage="training the classifier",
-        judge=validation and (lambda *state: validation.loss(folded(*state), relu)),
+        judge=None if held is None else lambda *state: held.loss(folded(*state), relu),
     )
     return folded(*trained)
 

@@ -1,7 +1,7 @@
 """Gradient descent with Adam, and the classifier that it trains."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -62,6 +62,9 @@ def fit_classifier(
     def trimmed(padded: Sequence[Layer]) -> tuple[Layer, ...]:
         return tuple(map(trim_layer, padded, layers))
 
+    def judge(held: Examples, padded: Sequence[Layer], _: None) -> float:
+        return held.loss(trimmed(padded), activation)
+
     trained, _ = descend(
         _classifier_loss(activation),
         pad_net(layers, plan.room),
@@ -71,7 +74,7 @@ def fit_classifier(
         random=random,
         progress=progress,
         stage="training the classifier",
-        judge=validation and (lambda padded, _: validation.loss(trimmed(padded), activation)),
+        judge=None if validation is None else partial(judge, validation),
     )
     return trimmed(trained)
 

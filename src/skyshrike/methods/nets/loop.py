@@ -11,7 +11,7 @@ from skyshrike.methods.nets.backend import jax
 from skyshrike.methods.progress import Progress
 
 RUN_STEPS = 32  # between two returns to Python
-LEAST_STEPS = 8  # in an epoch, which therefore repeats a small table
+LEAST_STEPS = 8
 
 State = TypeVar("State")
 
@@ -23,6 +23,7 @@ class Plan:
     rate: float
     patience: int = 0  # epochs without a better validation loss; 0 never stops early
     is_annealed: bool = False  # the rate falls to zero along half a cosine
+    least_steps: int = LEAST_STEPS  # in an epoch, which therefore repeats a small table
     room: int = 0  # hidden layers are padded to this width; a search gives its widest
 
 
@@ -42,7 +43,7 @@ def train(
     Gives the state that `judge` finds least after an epoch, or else the last, in NumPy's arrays.
     `step` is compiled once for each shape of state and batch, whatever the number of rows.
     """
-    steps = max(-(-len(tables[0]) // plan.batch), LEAST_STEPS)
+    steps = max(-(-len(tables[0]) // plan.batch), plan.least_steps)
     best, least, waited = None, np.inf, 0
     for epoch in range(plan.epochs):
         for first, picks in _runs(len(tables[0]), steps, plan.batch, random):

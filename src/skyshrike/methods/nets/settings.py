@@ -41,6 +41,7 @@ class NetSettings(ABC):
     optimiser: str
     budget: Count
     population: Annotated[int, Meta(ge=2, le=1000)]
+    head_start: Annotated[float, Meta(ge=0, le=100)]  # of the given settings, in standard errors
     trial_epochs: Positive
     trial_rows: Annotated[int, Meta(ge=1)]
     widest: Annotated[int, Meta(ge=NARROWEST, le=4096)]
@@ -49,6 +50,7 @@ class NetSettings(ABC):
     steps: Annotated[int, Meta(ge=0, le=256)]
     pretraining_epochs: Count
     epochs: Positive
+    least_steps: Annotated[int, Meta(ge=1, le=10_000)]
     patience: Count
     batch: Annotated[int, Meta(ge=2, le=4096)]
     learning_rate: Rate

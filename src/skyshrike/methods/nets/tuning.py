@@ -39,8 +39,15 @@ class Course(Generic[Settings]):
 
     def fine_tuning(self) -> Plan:
         chosen = self.settings
-        plan = Plan(chosen.epochs, chosen.batch, chosen.learning_rate, chosen.patience)
-        return replace(plan, is_annealed=chosen.anneal, room=self.room)
+        return Plan(
+            chosen.epochs,
+            chosen.batch,
+            chosen.learning_rate,
+            patience=chosen.patience,
+            is_annealed=chosen.anneal,
+            least_steps=chosen.least_steps,
+            room=self.room,
+        )
 
 
 def train_tuned(
@@ -72,7 +79,7 @@ def train_tuned(
 
 
 class _Result(NamedTuple):
-    error: float = np.inf
+    error: float = 1.0
     net: Layers = ()
 
 
@@ -89,28 +96,36 @@ class _Trials(Generic[Settings]):
         self._teach, self._activation = teach, activation
         self._course, self._validation = course, validation
         self._seed = course.random.integers(2**63)
+        self._start = [dial.start_position for dial in course.settings.dials()]
         self._tried = 0
         self.best = _Result()
 
     def winner(self) -> Settings:
         settings = self._course.settings
         best = search(
-            self._errors,
-            len(settings.dials()),
+            self._losses,
+            len(self._start),
             optimiser=settings.optimiser,
             budget=settings.budget,
             random=self._course.random,
             progress=self._course.progress,
             stage="tuning",
-            start=[dial.start_position for dial in settings.dials()],
+            start=self._start,
             population=settings.population,
         )
         return self._settings_at(best)
 
-    def _errors(self, points: Floats) -> list[float]:
+    def _losses(self, points: Floats) -> list[float]:
         results = in_parallel(self._try, list(points))
         self.best = min(self.best, *results, key=lambda result: result.error)
-        return [result.error for result in results]
+        return [self._loss(point, one.error) for point, one in zip(points, results, strict=True)]
+
+    def _loss(self, point: Floats, error: float) -> float:
+        """Among many candidates one wins by luck, so the start must be beaten clearly."""
+        if not np.allclose(point, self._start):
+            return error
+        standard_error = np.sqrt(error * (1 - error) / len(self._validation.labels))
+        return error - self._course.settings.head_start * standard_error
 
     def _try(self, point: Floats) -> _Result:
         course, settings = self._course, self._settings_at(point)
