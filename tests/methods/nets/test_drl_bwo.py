@@ -52,13 +52,6 @@ def test_a_small_table_of_many_classes_gets_enough_steps():
     assert estimator.score(rows[400:], labels[400:]) > 0.95
 
 
-def test_a_wide_table_does_not_saturate_the_units():
-    labels = np.arange(300) % 2
-    rows = np.random.default_rng(0).normal(np.outer(labels, np.arange(2000) < 200))
-    estimator = DRLBWOClassifier(epochs=10).fit(rows[:150], labels[:150])
-    assert estimator.score(rows[150:], labels[150:]) > 0.95
-
-
 @pytest.mark.parametrize(("preset", "least"), [("paper", 0.9715), ("default", 0.99)])
 def test_cross_validation_reaches_the_published_accuracy(shared_data, preset, least):
     table = read_table(shared_data / "tables/nsl-kdd/KDDTrain+_20Percent.txt.gz", task="category")

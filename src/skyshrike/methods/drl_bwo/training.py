@@ -1,20 +1,13 @@
 """Pretraining a stack of RBMs, then fine-tuning it under a softmax layer."""
 
-from dataclasses import replace
-
-import numpy as np
-
 from skyshrike.methods.drl_bwo.predictor import ReinforcedNet, activation_for
 from skyshrike.methods.drl_bwo.settings import Settings
 from skyshrike.methods.encoding import fit_encoding
 from skyshrike.methods.estimator import Lesson
 from skyshrike.methods.nets.descent import fit_classifier
 from skyshrike.methods.nets.layers import new_layer
-from skyshrike.methods.nets.loop import Plan
 from skyshrike.methods.nets.rbm import stack_rbms
 from skyshrike.methods.nets.tuning import Course, Layers, train_tuned
-
-LARGEST_MOVE = 0.5  # of a unit's sum, in one step
 
 
 def learn(lesson: Lesson, settings: Settings) -> ReinforcedNet:
@@ -47,14 +40,8 @@ def _teach(course: Course[Settings]) -> Layers:
         [*(machine.layer for machine in machines), top],
         activation,
         course.training,
-        _steadied(course.fine_tuning(), course.training.inputs),
+        course.fine_tuning(),
         random=course.random,
         progress=course.progress,
         validation=course.validation,
     )
-
-
-def _steadied(plan: Plan, inputs: np.ndarray) -> Plan:
-    """Adam moves every weight by about the rate, which on a wide table would saturate the units."""
-    move = plan.rate * float(inputs.sum(axis=1).mean())
-    return replace(plan, rate=plan.rate * LARGEST_MOVE / max(move, LARGEST_MOVE))
