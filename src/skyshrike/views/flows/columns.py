@@ -33,7 +33,8 @@ def _summary(
     mean = per(total, count)
     std = per(squares - total * total / count, count - 1).clip(lower_bound=0).sqrt()
     if unit == "s":  # extreme times are kept to seven digits, which must not cross the mean
-        least, most = pl.min_horizontal(least, mean), pl.max_horizontal(most, mean)
+        least = pl.when(count > 1, least < mean).then(least).otherwise(mean)
+        most = pl.when(count > 1, most > mean).then(most).otherwise(mean)
     for statistic, words, value in (
         ("mean", "Mean", mean),
         ("std", "Standard deviation of", std),
@@ -133,7 +134,8 @@ def _direction(side: str) -> Iterator[Column]:
     yield column("ttl", "", "Hop limit of the first packet", raw("ttl"))
     yield column("window", "", "TCP window of the first packet, unscaled", raw("first_window"))
     for flag in FLAGS:
-        yield column(flag, "", f"Packets with TCP's {flag.upper()} flag", raw(flag))
+        limit = " (65,535 at most)" if flag in ("ece", "cwr") else ""
+        yield column(flag, "", f"Packets with TCP's {flag.upper()} flag{limit}", raw(flag))
     yield column("bulks", "", "Runs of four or more payloads with no pause or reply", bulks)
     yield column("bulk_packets", "", "Mean packets in a bulk", per(raw("bulk_packets"), bulks))
     yield column("bulk_bytes", "B", "Mean payload of a bulk", per(bulk_bytes, bulks))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.decode.icmp import is_query
+from skyshrike.decode.icmp import is_answer
 from skyshrike.decode.records import ACK, FIN, RST, SYN, TCP, Content
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy
@@ -46,15 +46,16 @@ def _begins(table: FlowTable, slot: int, packet: Record) -> bool:
         return True
     if packet.flags & (SYN | ACK) != SYN or packet.repeated:
         return False
+    had_handshake = table.halves[2 * slot].syn or table.halves[2 * slot + 1].syn
     carried_data = flow.run_last != 0  # then a new SYN means that its close went unheard
-    return flow.closed or (carried_data and packet.sequence != flow.sequence)
+    return flow.closed or not had_handshake or (carried_data and packet.sequence != flow.sequence)
 
 
 @inline
 def _is_from_server(packet: Record) -> bool:
     """Of a flow's first packet."""
     if packet.protocol != TCP:
-        return is_query(packet.protocol, packet.target_port) and packet.source_port != 3
+        return is_answer(packet.protocol, packet.source_port)
     if packet.flags & SYN:
         return packet.flags & ACK != 0
     source, target = packet.source_port, packet.target_port
