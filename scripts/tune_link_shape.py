@@ -18,8 +18,10 @@ from benchmarks.real_captures import (
     labelled,
 )
 from skyshrike.detectors.drones.link_shape import LinkShape
+from skyshrike.methods.ebrb.predictor import model_of
 from skyshrike.methods.ebrb.rule_base import RuleBase
 from skyshrike.methods.ebrb.training import tune
+from skyshrike.methods.model import Card
 from skyshrike.methods.model_file import save_model
 from skyshrike.samples import FAMILIES, LOOKALIKES, ROUTER, drone_link, host, write_monitor_pcap
 from skyshrike.samples.drones import UNKNOWN
@@ -118,14 +120,8 @@ def main() -> None:
     windows = training_windows(data_folder())
     settings = {"generations": GENERATIONS, "step": STEP, "windows": len(windows)}
     target = LinkShape.model_file()
-    save_model(
-        tune_shape(windows),
-        target,
-        role=LinkShape.name,
-        features_version=VERSION,
-        settings=settings,
-        seed=SEED,
-    )
+    card = Card("ebrb", LinkShape.name, features_version=VERSION, settings=settings, seed=SEED)
+    save_model(model_of(tune_shape(windows), card), target)
     print(f"tuned on {len(windows):,} windows; wrote {target}")
 
 

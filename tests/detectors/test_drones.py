@@ -9,6 +9,8 @@ import pytest
 
 import skyshrike
 from skyshrike.detectors.drones.link_shape import LinkShape
+from skyshrike.methods.ebrb.predictor import model_of
+from skyshrike.methods.model import Card
 from skyshrike.methods.model_file import save_model
 from skyshrike.samples import (
     FAMILIES,
@@ -338,7 +340,7 @@ def test_the_model_was_tuned_from_the_present_expert_rules():
 @pytest.mark.parametrize(("role", "version"), [("classifier", 1), ("link-shape", 0)])
 def test_another_model_is_refused(tmp_path, monkeypatch, role, version):
     model = tmp_path / "other.safetensors"
-    save_model(LinkShape.expert_rules(), model, role=role, features_version=version)
+    save_model(model_of(LinkShape.expert_rules(), Card("ebrb", role, version)), model)
     monkeypatch.setattr(LinkShape, "model_file", lambda: model)
     with pytest.raises(skyshrike.InputError, match="not a link-shape model"):
         LinkShape.bundled_rules()

@@ -30,7 +30,7 @@ class Column:
         """A value of a row, as the user knows it."""
         if np.isnan(value):
             return "missing" if self.categories is None else "missing or unseen"
-        return f"{value:.7g}" if self.categories is None else self.categories[int(value)]
+        return f"{value:.10g}" if self.categories is None else self.categories[int(value)]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,15 +32,17 @@ def search(
     start: ArrayLike | None = None,
     population: int | None = None,
     span: tuple[float, float] = (0.0, 1.0),
+    **options: Any,
 ) -> Floats:
     """Give the best point of the unit cube, by `losses`, which scores a batch of points.
 
     If nothing is scored, that is `start`, or else the cube's centre.
     Where several searches make up one stage, `span` is this one's part of it.
+    `options` are the optimiser's own.
     """
     check_search(optimiser, budget)
     seed = int(random.integers(2**63))
-    seeker = OPTIMISERS[optimiser](dimension, budget, seed, start, population=population)
+    seeker = OPTIMISERS[optimiser](dimension, budget, seed, start, population=population, **options)
     while seeker.remaining and not progress.is_stopping:
         progress.report(stage, span[1] - (span[1] - span[0]) * seeker.remaining / budget)
         seeker.tell(losses(seeker.ask()))

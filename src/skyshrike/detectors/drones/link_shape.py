@@ -7,6 +7,7 @@ from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.drones.link import LinkDetector, bit_rate, link_account, link_summary
 from skyshrike.errors import InputError
 from skyshrike.incident import Severity
+from skyshrike.methods.ebrb.predictor import BeliefRules
 from skyshrike.methods.ebrb.rule_base import RuleBase
 from skyshrike.methods.ebrb.rule_file import format_rules, read_rules
 from skyshrike.methods.model_file import load_model
@@ -45,12 +46,13 @@ class LinkShape(LinkDetector):
     @classmethod
     def bundled_rules(cls) -> RuleBase:
         model = load_model(cls.model_file())
-        if (model.card.role, model.card.features_version) != (cls.name, VERSION):
+        fits = (model.card.role, model.card.features_version) == (cls.name, VERSION)
+        if not (fits and isinstance(model.predictor, BeliefRules)):
             raise InputError(
                 f"{cls.model_file()}: not a {cls.name} model for version {VERSION} of the links "
                 "view; install skyshrike again, or run `python -m scripts.tune_link_shape`"
             )
-        return model.predictor
+        return model.predictor.rule_base
 
     @classmethod
     def bundled_text(cls) -> str:

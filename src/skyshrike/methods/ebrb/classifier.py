@@ -1,12 +1,11 @@
 """EBRB as a scikit-learn estimator."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
 
-from skyshrike.methods.arrays import Floats
 from skyshrike.methods.ebrb.drafting import draft
 from skyshrike.methods.ebrb.paper import draft_as_published
 from skyshrike.methods.ebrb.parts import MOST_FEATURES_IN_GROUP
@@ -15,11 +14,9 @@ from skyshrike.methods.ebrb.sampling import Sample, draw_sample
 from skyshrike.methods.ebrb.training import Objective
 from skyshrike.methods.estimator import Estimator, Lesson
 from skyshrike.methods.search import check_search, search
-from skyshrike.optimisers import ProjectedCMA
 
 MOST_CELLS = 4_000_000  # in the sample, so that a wide table gives fewer rows
 MOST_TUNED_BELIEFS = 1000  # more would swamp the search, so they stay as drafted
-STAGE = "tuning the rules"
 
 
 @dataclass(frozen=True)
@@ -107,29 +104,17 @@ def _tuned(first: BeliefRules, sample: Sample, lesson: Lesson, settings: Setting
         sample.weights,
         held,
     )
-    best = _minimise(objective, lesson, settings)
-    return replace(first, rule_base=objective.rule_base_at(best))
-
-
-def _minimise(objective: Objective, lesson: Lesson, settings: Settings) -> Floats:
-    start, budget, progress = objective.start, settings.budget, lesson.progress
-    if settings.optimiser != "p-cma-es":
-        return search(
-            objective.losses,
-            len(start),
-            optimiser=settings.optimiser,
-            budget=budget,
-            random=lesson.random,
-            progress=progress,
-            stage=STAGE,
-            start=start,
-        )
-    # It alone takes a first step, and learns from beliefs as projected onto their simplex.
-    seed = int(lesson.random.integers(2**63))
-    seeker = ProjectedCMA(
-        len(start), budget, seed, start, step=settings.step, simplices=objective.simplices
+    # P-CMA-ES alone takes a first step, and learns from beliefs as projected onto their simplex.
+    projection: dict[str, Any] = {"step": settings.step, "simplices": objective.simplices}
+    best = search(
+        objective.losses,
+        len(objective.start),
+        optimiser=settings.optimiser,
+        budget=settings.budget,
+        random=lesson.random,
+        progress=lesson.progress,
+        stage="tuning the rules",
+        start=objective.start,
+        **(projection if settings.optimiser == "p-cma-es" else {}),
     )
-    while seeker.remaining and not progress.is_stopping:
-        progress.report(STAGE, 1 - seeker.remaining / budget)
-        seeker.tell(objective.losses(seeker.ask()))
-    return seeker.best_x
+    return replace(first, rule_base=objective.rule_base_at(best))
