@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
-from scipy.stats import rankdata  # type: ignore[import-untyped]
+from scipy.stats import rankdata
 
 from skyshrike.methods.arrays import Floats, Integers
 from skyshrike.methods.ebrb.indicators import LARGEST_REFERENCE, LEAST_STEP
