@@ -9,7 +9,8 @@ from polars.io.plugins import register_io_source
 
 from skyshrike.errors import InputError
 
-ROW_GROUP_ROWS = 16_384  # Polars holds several groups at once, so larger ones cost memory
+# Polars holds a few groups at once, and 330 kB about each one until the file ends.
+ROW_GROUP_ROWS = 65_536
 
 
 def writer_for(path: Path) -> Callable[[Iterable[pl.DataFrame], IO[bytes]], None]:
