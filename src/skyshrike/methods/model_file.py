@@ -2,74 +2,38 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.numpy import save
 
 from skyshrike.errors import InputError, within
 from skyshrike.files import replacing
-from skyshrike.methods.arrays import Floats
-from skyshrike.methods.ebrb import storage
-from skyshrike.methods.ebrb.explanation import Explanation
-from skyshrike.methods.ebrb.rule_base import RuleBase
+from skyshrike.methods.arrays import check_distinct
+from skyshrike.methods.catalogue import METHODS
+from skyshrike.methods.model import Card, Model
+from skyshrike.methods.schema import Schema
 
 FORMAT = 1
-METHOD = "ebrb"
 # One key only: safetensors writes several in an order that changes from run to run.
 METADATA_KEY = "skyshrike"
 
 
-class ModelCard(msgspec.Struct, frozen=True):
-    """What a model is for, what it reads and how it was made."""
+def save_model(model: Model, path: Path | str) -> None:
+    """Write `model`. The same model always gives the same bytes."""
+    tensors: dict[str, np.ndarray] = {}
 
-    format: int
-    method: str
-    role: str
-    features_version: int | None
-    features: tuple[str, ...]
-    settings: dict[str, Any]
-    seed: int | None
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.generic):  # a grid search leaves these among the settings
+            return value.item()
+        name = f"{len(tensors):04}"
+        tensors[name] = np.asarray(value, order="C")
+        return name
 
-
-@dataclass(frozen=True)
-class Model:
-    """A loaded model file."""
-
-    card: ModelCard
-    predictor: RuleBase
-
-    def beliefs(self, rows: Any) -> Floats:
-        return self.predictor.beliefs(rows)
-
-    def predict(self, rows: Any) -> np.ndarray:
-        return self.predictor.predict(rows)
-
-    def explain(self, row: Any) -> Explanation:
-        return self.predictor.explain(row)
-
-
-def save_model(
-    model: RuleBase,
-    path: Path | str,
-    *,
-    role: str = "classifier",
-    features_version: int | None = None,
-    settings: Mapping[str, Any] | None = None,
-    seed: int | None = None,
-) -> None:
-    """Write `model`. The same arguments always give the same bytes."""
-    card = ModelCard(
-        FORMAT, METHOD, role, features_version, model.features, dict(settings or {}), seed
-    )
-    outline, tensors = storage.pack(model)
-    document = _plain(card) | {"outline": _plain(outline)}
-    msgspec.convert(document, ModelCard)  # refuse now what loading would refuse later
+    document = {"format": FORMAT} | msgspec.to_builtins(model, enc_hook=set_aside)
     document["checksum"] = _checksum(document, tensors)
     with replacing(Path(path)) as scratch:
         scratch.write_bytes(save(tensors, {METADATA_KEY: json.dumps(document)}))
@@ -84,8 +48,9 @@ def load_model(path: Path | str) -> Model:
             raise
         except OSError as error:
             raise InputError(f"{error.strerror or error}; name a model file") from error
-        # A sound checksum shows only that the file is as its writer left it.
-        except (SafetensorError, ValueError, TypeError, LookupError, RecursionError) as error:
+        # A sound checksum shows only that the file is as its writer left it. It may hold anything,
+        # and each library that then meets it has exceptions of its own.
+        except Exception as error:
             raise InputError("damaged, or not a model file; copy or train it again") from error
 
 
@@ -103,15 +68,44 @@ def _load(path: Path) -> Model:
         tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
     if document.pop("checksum") != _checksum(document, tensors):
         raise InputError("damaged, as its checksum does not match; copy or train it again")
-    card = msgspec.convert(document, ModelCard)
-    if card.method != METHOD:
+
+    card = msgspec.convert(document["card"], Card)
+    if card.method not in METHODS:
         raise InputError(f"method {card.method!r} is unknown to this version; upgrade skyshrike")
-    return Model(card, storage.unpack(document["outline"], tensors, card.features))
+    kind = METHODS[card.method].predictor_class()
+    model = Model(
+        card,
+        msgspec.convert(document["schema"], Schema),
+        msgspec.convert(document["predictor"], kind, dec_hook=lambda _, name: tensors[name]),
+        tensors[document["typical"]],
+    )
+    _check_schema(model.schema, model.typical)
+    model.predictor.check(model.schema)
+    _try_out(model)
+    return model
 
 
-def _plain(value: object) -> Any:
-    """Reduce to JSON's types; a grid search leaves NumPy scalars among the settings."""
-    return msgspec.to_builtins(value, enc_hook=lambda scalar: scalar.item())
+def _check_schema(schema: Schema, typical: np.ndarray) -> None:
+    check_distinct("column", schema.names)
+    check_distinct("class", schema.classes)
+    if len(schema.classes) < 2 or not schema.columns:
+        raise ValueError("a model reads a column, and tells two classes apart")
+    if (typical.shape, typical.dtype) != ((len(schema.classes), len(schema.columns)), np.float64):
+        raise ValueError("each class has one typical row")
+    for column, values in zip(schema.columns, typical.T, strict=True):
+        if column.categories is not None:
+            check_distinct("category", column.categories)
+            if not np.isin(values[~np.isnan(values)], range(len(column.categories))).all():
+                raise ValueError("a typical value is not among its column's categories")
+
+
+def _try_out(model: Model) -> None:
+    """Arrays that do not fit together should fail now, not halfway through a table."""
+    with np.errstate(all="ignore"):
+        beliefs = model.predictor.beliefs(model.typical.copy())
+        model.describe()
+    if beliefs.shape != (len(model.typical),) * 2 or not np.allclose(beliefs.sum(axis=1), 1, 1e-3):
+        raise ValueError("the beliefs are not shares of the classes")
 
 
 def _checksum(document: dict[str, Any], tensors: dict[str, np.ndarray]) -> str:

@@ -1,0 +1,46 @@
+"""What the commands on tables share: their options, and opening a model."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skyshrike.errors import InputError
+
+if TYPE_CHECKING:
+    from skyshrike.methods.model import Model
+
+
+class Task(StrEnum):
+    BINARY = "binary"
+    CATEGORY = "category"
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option(case_sensitive=False, help="How to print results.")]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `train`.")]
+
+
+def load_classifier(path: Path) -> "Model":
+    from skyshrike.methods.model_file import load_model
+
+    # LightGBM imports these if it can, which takes a second, and predicts without them.
+    hidden = [name for name in ("sklearn", "pandas") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        model = load_model(path)
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    if model.card.role != "classifier":
+        raise InputError(
+            f"{path}: its role is {model.card.role!r}, so it does not classify a table's rows;"
+            " name a model from `train`"
+        )
+    return model

@@ -1,0 +1,108 @@
+"""Why any model gave a row its verdict: Shapley values against a typical row of another class."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from skyshrike.methods.arrays import Floats, Integers, Label
+from skyshrike.methods.predictor import Predictor
+from skyshrike.methods.schema import Schema
+
+ORDERS = 64  # in which features are swapped in; each is also tried in reverse
+MOST_CELLS = 20_000_000  # in all the orders; a wide table gets fewer
+BLOCK_STEPS = 256
+LEAST_SHARE = 0.005
+MOST_CAUSES = 8
+HARMLESS = ("normal", "benign")
+
+
+@dataclass(frozen=True)
+class Cause:
+    feature: str
+    value: str
+    typical: str  # of the class that it is compared with
+    share: float  # of belief; below zero where it speaks against the verdict
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The causes' shares add up to `belief - typical_belief`."""
+
+    prediction: Label
+    belief: float
+    beliefs: dict[Label, float]
+    compared_with: Label
+    typical_belief: float  # in the prediction, for a typical row of `compared_with`
+    causes: tuple[Cause, ...]  # the strongest first
+    rules: tuple[str, ...]
+
+    def lines(self) -> list[str]:
+        shown = [cause for cause in self.causes[:MOST_CAUSES] if abs(cause.share) >= LEAST_SHARE]
+        causes = [
+            f"  {one.share:+6.1%}  {one.feature} = {one.value} (typical: {one.typical})"
+            for one in shown
+        ]
+        if abs(rest := sum(cause.share for cause in self.causes[len(shown) :])) >= LEAST_SHARE:
+            causes.append(f"  {rest:+6.1%}  the other features together")
+        comparison = f"A typical {self.compared_with} row gets {self.typical_belief:.1%}."
+        return [
+            f"{self.prediction}, with belief {self.belief:.1%}",
+            f"{comparison} The difference:" if causes else comparison,
+            *causes,
+            *self.rules,
+        ]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def attribute(predictor: Predictor, schema: Schema, typical: Floats, row: Floats) -> Verdict:
+    beliefs = predictor.beliefs(row[np.newaxis])[0]
+    verdict = int(beliefs.argmax())
+    rival = _rival(beliefs, schema)
+    shares, typical_belief = _shapley(predictor, verdict, typical[rival], row)
+    causes = [
+        Cause(column.name, column.text(value), column.text(usual), share)
+        for column, value, usual, share in zip(
+            schema.columns, row, typical[rival], shares.tolist(), strict=True
+        )
+        if share
+    ]
+    return Verdict(
+        prediction=schema.classes[verdict],
+        belief=float(beliefs[verdict]),
+        beliefs=dict(zip(schema.classes, beliefs.tolist(), strict=True)),
+        compared_with=schema.classes[rival],
+        typical_belief=typical_belief,
+        causes=tuple(sorted(causes, key=lambda cause: -abs(cause.share))),
+        rules=tuple(predictor.trace(row, schema)),
+    )
+
+
+def _rival(beliefs: Floats, schema: Schema) -> int:
+    """An attack is compared with normal traffic, and anything else with the runner-up."""
+    others = np.argsort(-beliefs, kind="stable")[1:].tolist()
+    harmless = (label for label in others if str(schema.classes[label]).casefold() in HARMLESS)
+    return next(harmless, others[0])
+
+
+def _shapley(predictor: Predictor, label: int, start: Floats, row: Floats) -> tuple[Floats, float]:
+    differing = np.flatnonzero((start != row) & ~(np.isnan(start) & np.isnan(row)))
+    orders = int(np.clip(MOST_CELLS // (len(differing) * len(row) + 1), 1, ORDERS))
+    random, shares = np.random.default_rng(0), np.zeros(len(row))
+    for _ in range(orders):
+        shuffled = random.permutation(differing)
+        for order in (shuffled, shuffled[::-1]):
+            beliefs = [predictor.beliefs(rows)[:, label] for rows in _walk(start, row, order)]
+            shares[order] += np.diff(np.concatenate(beliefs)) / (2 * orders)
+    return shares, float(beliefs[0][0])
+
+
+def _walk(start: Floats, end: Floats, order: Integers) -> Iterator[Floats]:
+    """Give the rows from `start` to `end`, each taking one more feature, in blocks."""
+    taken_at = np.zeros(len(start))
+    taken_at[order] = np.arange(1, len(order) + 1)
+    for first in range(0, len(order) + 1, BLOCK_STEPS):
+        steps = np.arange(first, min(first + BLOCK_STEPS, len(order) + 1))
+        yield np.where(steps[:, np.newaxis] >= taken_at, end, start)
