@@ -4,7 +4,7 @@ import pytest
 
 from skyshrike.detectors.catalogue import DETECTORS, load_detectors
 from skyshrike.pipeline.scan import Scan
-from skyshrike.samples import ROUTER, host, merge, shift, write_demo
+from skyshrike.samples import LOOKALIKES, ROUTER, host, merge, shift, write_demo, write_monitor_pcap
 from skyshrike.samples.attacks import addresses, floods, guessing, scans, slow
 from skyshrike.views.shards import Limits
 from tests.traffic import ATTACKER, VICTIM, capture, incidents, parties, seeded
@@ -90,3 +90,21 @@ def test_the_demo_holds_a_drone_and_two_attacks(tmp_path):
         ("port-scan", "192.168.10.66", "192.168.10.1"),
         ("flood", "192.168.50.99", "192.168.50.10"),
     ]
+
+
+def test_rules_that_believe_everything_break_no_detector(busy_hour, demo_capture, tmp_path):
+    rules = tmp_path / "rules.toml"
+    air = tmp_path / "air.pcap"
+    call = LOOKALIKES["voice-call"](VICTIM._replace(mac="60:60:1f:00:00:02"), 5, seeded())
+    write_monitor_pcap(air, call, ROUTER, seeded())
+    for detector in DETECTORS.values():
+        name = detector.inputs[-1].name
+        rules.write_text(f"""
+            [{detector.name}]
+            otherwise = 1
+            inputs.{name} = {{ low = 1e9, high = 2e9 }}
+            rules = [{{ name = "never", when = {{ {name} = "high" }}, belief = 1 }}]
+        """)
+        found = list(Scan([busy_hour, demo_capture, air], rules=rules))
+        assert detector.kind in {incident.kind for incident in found}
+        assert all("None" not in incident.summary for incident in found), detector.name

@@ -1,5 +1,6 @@
 """Servers' answers to a login, in the protocols that give them in the clear."""
 
+from skyshrike.decode.forms import GET, recognise_form
 from skyshrike.decode.records import Content
 from skyshrike.kernels.jit import Record, step
 from skyshrike.kernels.wire import Bytes, find, pattern, read_u32_be, read_u32_le, word
@@ -8,7 +9,6 @@ MIN_BYTES = 12
 SSH = word(b"SSH-")
 HTTP = word(b"HTTP")
 RTSP = word(b"RTSP")
-GET = word(b"GET ")
 END_OF_HEADERS = word(b"\r\n\r\n")
 STATUS_AT = 8
 UNAUTHORISED = word(b" 401")
@@ -42,6 +42,8 @@ def recognise_login(payload: Bytes, packet: Record) -> Content:
     first, second, port = read_u32_be(payload, 0), read_u32_be(payload, 4), packet.source_port
     if first == SSH:
         return Content.SSH_BANNER
+    if recognise_form(payload, packet) == Content.PASSWORD:
+        return Content.PASSWORD
     if first == GET:
         cut_short = len(payload) < packet.payload_bytes
         whole = cut_short or read_u32_be(payload, len(payload) - 4) == END_OF_HEADERS

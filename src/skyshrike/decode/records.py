@@ -27,7 +27,7 @@ PACKET = record_type(
     time="i8",  # nanoseconds since 1970, as captured
     source_mac="i8",  # 0 where the link has none
     target_mac="i8",
-    detail="i8",  # ARP, DHCP: the hardware address named. Sticks: a sketch of the payload.
+    detail="i8",  # ARP, DHCP: the hardware address named. Sticks, a password: a sketch.
     identity="i8",  # the counters and checksums that tell it from packets like it
     datagram="i8",  # the same in all fragments of one datagram
     input="u4",
@@ -87,6 +87,7 @@ class Content(IntEnum):
     DHCP_RELAYED = auto()
     SSH_BANNER = auto()
     HTTP_REQUEST = auto()
+    PASSWORD = auto()
     LOGIN_REFUSED = auto()
     LOGIN_ACCEPTED = auto()
     STICKS = auto()

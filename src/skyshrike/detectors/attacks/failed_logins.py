@@ -11,12 +11,13 @@ from skyshrike.views.schema import Column, per
 from skyshrike.words import counted
 
 _REFUSALS = both("refusals")
+_TOTALS = "total_refusals", "total_passwords", "total_events"
 
 
 class FailedLogins(Detector):
-    """One client is refused again and again, or keeps opening sessions too small to be used.
+    """One client is refused again and again, keeps changing a password, or opens useless sessions.
 
-    Misses guessing inside TLS or in a web form, and guesses slower than two a minute.
+    Misses guessing inside TLS, and guesses slower than two a minute.
     """
 
     name = "failed-logins"
@@ -29,26 +30,29 @@ class FailedLogins(Detector):
             "Their share of the answers",
             per(_REFUSALS, _REFUSALS + both("acceptances")),
         ),
+        Column("passwords", "", "Changes of the password in a web form", both("passwords")),
         Column(
             "sessions",
             "",
             "SSH, Telnet, RDP or VNC sessions with room for no more than a login",
-            pl.when(_REFUSALS == 0).then(both("events")).otherwise(0),
+            pl.when(_REFUSALS == 0, pl.col("password") == 0).then(both("events")).otherwise(0),
         ),
         Column("session_s", "s", "Their mean length", per(both("event_seconds"), both("events"))),
     )
-    view = detection_scope(
-        ("source", "target", "port"), LOGIN, 240, 3, inputs, "total_refusals", "total_events"
-    )
+    view = detection_scope(("source", "target", "port"), LOGIN, 240, 3, inputs, *_TOTALS)
 
     def describe(self, row: Row) -> Account:
         parties, port = (row["source"], row["target"]), (row["protocol"], row["target_port"])
-        tries = row["total_refusals" if row["refusals"] else "total_events"]
-        if row["refusals"]:
+        if row["passwords"] > row["refusals"]:
+            tries, noun = row["total_passwords"], "attempt"
+            reason = f"{counted(tries, 'password')} sent to a web form, each unlike the last"
+        elif row["refusals"]:
+            tries, noun = row["total_refusals"], "attempt"
             reason = f"{counted(tries, 'login')} refused, {row['refused_share']:.0%} of the answers"
         else:
+            tries, noun = row["total_events"], "session"
             reason = (
-                f"{counted(tries, 'session')} of about {row['session_s']:.1f} s, "
+                f"{counted(tries, noun)} of about {row['session_s']:.1f} s, "
                 "each too small to hold more than a login"
             )
         return Account(
@@ -56,7 +60,7 @@ class FailedLogins(Detector):
             source=row["source"],
             target=row["target"],
             severity=Severity.HIGH,
-            summary=f"Password guessing: {counted(tries, 'attempt')} on {service(*port)}",
+            summary=f"Password guessing: {counted(tries, noun)} on {service(*port)}",
             reason=reason,
             filter=f"{involving(*parties)} && {to_service(*port)}",
             details={"attempts": tries, "port": row["target_port"], **flow_details(row)},

@@ -20,6 +20,7 @@ class LinkProtocol(LinkDetector):
 
     def describe(self, row: Row) -> Account:
         reports, commands = row["protocol_reports"], row["protocol_commands"]
+        protocol = row["protocol"] or "no known"  # edited rules may believe any window
         is_heard = reports > 0 or row["answers"] > 0
         if reports:
             senders = f"{reports:,} from the drone and {commands:,} from a controller"
@@ -29,8 +30,8 @@ class LinkProtocol(LinkDetector):
         return link_account(
             row,
             Severity.HIGH if is_heard else Severity.MEDIUM,
-            link_summary(row, row["protocol"]),
-            f"{counted(reports + commands, 'packet')} with {row['protocol']} framing "
+            link_summary(row, row["protocol"] or "unknown protocol"),
+            f"{counted(reports + commands, 'packet')} with {protocol} framing "
             f"within {max((row['end'] - row['start']) / NS_PER_S, 1):.0f} s, {senders}",
             size=reports + COMMAND_WORTH * commands,
             support=row["protocol_packets"] / ENOUGH_PACKETS,

@@ -34,6 +34,8 @@ CONTACT = record_type(
     input="u4",
     duration_s="f4",
     source_port="u2",
+    password="u2",
+    passwords="u2",
 )
 
 # Traits of a contact.
@@ -43,7 +45,7 @@ ANSWERED = 1 << 2  # and the target took it up
 PROBE = 1 << 3  # and it asked no more than whether something is there
 UNANSWERED = 1 << 4  # packets that the target did not take up, or pings
 SESSION = 1 << 5  # a new TCP connection
-LOGIN = 1 << 6  # refused logins, or a whole session that can have held no more than a login
+LOGIN = 1 << 6  # refusals, passwords, or a whole session with room for no more than a login
 STALLED = 1 << 7  # a connection that its client holds open without getting anywhere
 
 FIRST_SERVICE_CLIENT_PORT = 1024
@@ -234,7 +236,7 @@ def report(
     packets_back = back.packets - flow.reported_packets[1]
     if (packets_back if reverse else packets_out) and _is_unanswered(flow, out, back):
         traits |= UNANSWERED
-    if flow.refusals or (ended and _was_only_a_login(flow, out, back)):
+    if flow.refusals or flow.passwords or (ended and _was_only_a_login(flow, out, back)):
         traits |= LOGIN
     is_old = tick * NS_PER_S - flow.first >= STALL_NS
     is_held = flow.reported & STALLED or (is_old and may_stall(flow, out, back))
@@ -257,6 +259,7 @@ def report(
     contact.end = flow.last + flow.wall_offset
     contact.duration_s = (flow.last - flow.first) / NS_PER_S
     contact.refusals, contact.acceptances = flow.refusals, flow.acceptances
+    contact.password, contact.passwords = flow.password, flow.passwords
     bytes_out, bytes_back = out.bytes - flow.reported_bytes[0], back.bytes - flow.reported_bytes[1]
     if reverse:
         contact.source_port, contact.port = flow.target_port, flow.source_port
@@ -272,4 +275,4 @@ def report(
     flow.reported_packets[0], flow.reported_packets[1] = out.packets, back.packets
     flow.reported_bytes[0], flow.reported_bytes[1] = out.bytes, back.bytes
     flow.reported_syns = out.syn
-    flow.refusals = flow.acceptances = 0
+    flow.refusals = flow.acceptances = flow.passwords = 0

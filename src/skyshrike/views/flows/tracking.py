@@ -110,6 +110,10 @@ def _count(table: FlowTable, slot: int, packet: Record, half: int) -> None:
         flow.media += packet.content == Content.MEDIA
         flow.refusals += packet.content == Content.LOGIN_REFUSED and not packet.repeated
         flow.acceptances += packet.content == Content.LOGIN_ACCEPTED
+        if packet.content == Content.PASSWORD:
+            password = packet.detail & 0xFFFF | 1
+            flow.passwords += password != flow.password
+            flow.password = password
 
     if packet.flags & (FIN | RST) and not flow.closed:
         flow.closed = side.rst > 0 or table.halves[2 * slot + 1 - half].fin > 0

@@ -39,6 +39,8 @@ HOST = record_type(
     protocol="u1",
     total_events="i8",
     total_refusals="i8",
+    total_passwords="u4",
+    password="u2",
     last_peer="i8",
     peers=DISTINCT,
     ports=DISTINCT,
@@ -56,6 +58,7 @@ BUCKET = record_type(
     probes="u4",
     refusals="u4",
     acceptances="u4",
+    passwords="u4",  # that differed from the one before
     events="u4",
     steps="u4",  # events whose peer has the address after the last one's, or nearly
     attempts="i8",
@@ -163,6 +166,11 @@ def _count(table: HostTable, slot: int, contact: Record, _: int) -> None:
     bucket.event_seconds += contact.duration_s
     host.total_events += 1
     host.total_refusals += contact.refusals
+    if contact.passwords:
+        passwords = widen(contact.passwords) - (contact.password == host.password)
+        bucket.passwords += passwords
+        host.total_passwords += passwords
+        host.password = contact.password
     _vote(host, contact, max(widen(contact.packets_out), 1))
 
     high, low = contact.target_high, contact.target_low
