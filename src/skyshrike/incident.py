@@ -8,6 +8,12 @@ import msgspec
 
 from skyshrike.times import as_text
 
+KINDS = (
+    *("drone", "port-scan", "host-sweep", "flood", "brute-force", "slow-dos", "arp-spoof"),
+    *("dhcp-starvation", "deauth-flood", "beacon-flood", "evil-twin", "link-hijack"),
+    *("remote-id-spoof", "mavlink-injection", "mavlink-replay", "gps-spoof", "gps-jamming"),
+)
+
 
 class Severity(StrEnum):
     INFO = "info"

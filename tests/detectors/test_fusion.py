@@ -80,7 +80,6 @@ def test_raising_a_threshold_never_adds_an_incident(tmp_path):
 def test_every_bundled_rule_reads_declared_inputs():
     for detector in load_detectors():
         assert set(detector.rules.features) <= {column.name for column in detector.inputs}
-    assert len(DETECTORS) == 12
 
 
 def test_the_demo_holds_a_drone_and_two_attacks(tmp_path):

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 import skyshrike
-from skyshrike.detectors.catalogue import KINDS
+from skyshrike.incident import KINDS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*cut off")
 
@@ -18,7 +18,9 @@ def labelled(shared_data):
 
 
 def test_each_attack_is_one_incident_with_its_kind_and_parties(labelled):
-    attacks = [row for row in labelled if row["label"] in KINDS and row["label"] != "drone"]
+    attacks = [
+        row for row in labelled if row["label"] in KINDS and row["file"].startswith("attacks/")
+    ]
     assert len(attacks) >= 29
     for row in attacks:
         truth = dict(word.split("=") for word in row["truth"].split())

@@ -9,6 +9,7 @@ import numpy as np
 
 from skyshrike.capture import pcap, pcapng
 from skyshrike.capture.compression import MAGIC_BYTES, Unpacked, unpacked
+from skyshrike.capture.conversions import converted
 from skyshrike.capture.frames import FRAME, DamageError, Stop
 from skyshrike.capture.inputs import STANDARD_INPUT
 from skyshrike.errors import InputError
@@ -53,7 +54,7 @@ class Capture:
     def _walk(self, file: BufferedReader) -> Iterator[tuple[Bytes, np.ndarray]]:
         frames = np.empty(MAX_FRAMES, FRAME)
         head = file.read(MAGIC_BYTES)
-        stream = unpacked(head, file) or file
+        stream = unpacked(head, file) or converted(head, file, self.name) or file
         data = self._refill(stream, np.frombuffer(head if stream is file else b"", np.uint8))
         layout = self._recognise(data)
         passed = at = 0

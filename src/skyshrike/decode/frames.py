@@ -14,7 +14,7 @@ from skyshrike.decode.mpls import decode_mpls
 from skyshrike.decode.payload import recognise
 from skyshrike.decode.ppp import PPPOE_BYTES, decode_ppp
 from skyshrike.decode.radio_headers import decode_ppi, decode_prism, decode_radiotap
-from skyshrike.decode.records import Kind, Layer, Next
+from skyshrike.decode.records import Content, Kind, Layer, Next, set_body
 from skyshrike.decode.transport import decode_esp, decode_sctp, decode_tcp, decode_udp
 from skyshrike.decode.tunnels import decode_gre, decode_udp_tunnel
 from skyshrike.decode.wifi import decode_subframe, decode_wifi
@@ -68,6 +68,8 @@ def decode_frames(
             clear(packet)
             packet.time, packet.input, packet.adapter = header.time, origin, header.interface
             ending, subframe, frequency = _decode(frame, wire_end, layer, subframe, packet)
+            packet.body_at += header.at
+            packet.frequency = frequency
             count += packet.kind != Kind.NONE
             if part == 0:
                 tally.kinds[packet.kind] += 1
@@ -101,6 +103,7 @@ def _decode(
 
         if layer == Layer.PAYLOAD:
             end = min(at + packet.payload_bytes, len(frame))
+            set_body(packet, at, end)
             if end - at >= 2:
                 packet.content = recognise(frame[at:end], packet)
             layer = Layer.DONE
@@ -146,6 +149,10 @@ def _decode_rarer(frame: Bytes, at: int, wire_end: int, layer: Layer, packet: Re
         return decode_sctp(frame, at, packet)
     if layer == Layer.ESP:
         return decode_esp(frame, at, packet)
+    if layer == Layer.TELEMETRY:
+        packet.kind, packet.content = Kind.TELEMETRY, Content.MAVLINK
+        set_body(packet, at, len(frame))
+        return Layer.DONE, at
     if layer == Layer.MPLS:
         return decode_mpls(frame, at)
     if layer == Layer.PPPOE or layer == Layer.PPP:

@@ -1,5 +1,6 @@
 """Where a frame starts, by its number in the LINKTYPE registry."""
 
+from skyshrike.capture.frames import TELEMETRY_LINK
 from skyshrike.decode.records import Layer
 from skyshrike.kernels.jit import inline
 
@@ -26,6 +27,8 @@ def first_layer(link_type: int) -> Layer:
         return Layer.PPP
     if link_type == 101 or link_type == 12 or link_type == 14 or 228 <= link_type <= 229:
         return Layer.IP
+    if link_type == TELEMETRY_LINK:
+        return Layer.TELEMETRY
     # Netlink and Bluetooth LE share captures with the links above. They are counted and skipped.
     if link_type == 253 or link_type == 251 or link_type == 256 or link_type == 272:
         return Layer.OTHER_PROTOCOL

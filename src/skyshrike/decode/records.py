@@ -3,6 +3,7 @@
 from enum import IntEnum, auto
 from typing import TypeAlias
 
+from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import record_type
 
 # Two cache lines. The first holds all that counting a packet into its flow needs.
@@ -28,12 +29,16 @@ PACKET = record_type(
     source_mac="i8",  # 0 where the link has none
     target_mac="i8",
     detail="i8",  # ARP, DHCP: the hardware address named. Sticks, a password: a sketch.
-    identity="i8",  # the counters and checksums that tell it from packets like it
-    datagram="i8",  # the same in all fragments of one datagram
+    identity="u4",  # the counters and checksums that tell it from packets like it
+    datagram="u4",  # the same in all fragments of one datagram
     input="u4",
-    adapter="u2",
-    vlan="u2",
     sequence="u4",
+    body_at="u4",  # a payload, or an announcement's frame; see stream/bodies.py
+    body_bytes="u2",
+    vlan="u2",
+    frequency="u2",  # in MHz; 0 where unknown
+    signal="i1",  # in dBm; likewise
+    adapter="u1",
     fragment="u1",
     from_drone="?",  # what a drone protocol says of its sender
     split_tunnel="?",  # the fragment is a tunnel's, and holds the start of this packet
@@ -62,6 +67,7 @@ class Kind(IntEnum):
     PROTECTED = auto()
     IP = auto()
     ARP = auto()
+    TELEMETRY = auto()  # a record of a flight log
 
 
 class Radio(IntEnum):
@@ -90,6 +96,7 @@ class Content(IntEnum):
     PASSWORD = auto()
     LOGIN_REFUSED = auto()
     LOGIN_ACCEPTED = auto()
+    ANNOUNCEMENT = auto()  # an 802.11 management frame, or a Bluetooth advertisement
     STICKS = auto()
     MAVLINK = auto()
     DJI_DUML = auto()
@@ -127,6 +134,7 @@ class Layer(IntEnum):
     VXLAN = auto()
     GENEVE = auto()
     GTP = auto()
+    TELEMETRY = auto()
     PAYLOAD = auto()
     DONE = auto()
     OTHER_PROTOCOL = auto()
@@ -141,3 +149,13 @@ class Layer(IntEnum):
 
 
 Next: TypeAlias = tuple[Layer, int]
+
+
+MAX_BODY_BYTES = 0xFFFF
+
+
+@inline
+def set_body(packet: Record, start: int, end: int) -> None:
+    """Offsets are within the frame."""
+    if start < end:
+        packet.body_at, packet.body_bytes = start, min(end - start, MAX_BODY_BYTES)

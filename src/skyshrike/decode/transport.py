@@ -3,6 +3,7 @@
 from skyshrike.decode.ip import take_header
 from skyshrike.decode.records import Layer, Next
 from skyshrike.decode.tunnels import tunnel_on
+from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.wire import Bytes, read_u8, read_u16_be, read_u32_be
 
@@ -35,7 +36,7 @@ def decode_tcp(frame: Bytes, at: int, packet: Record) -> Next:
         take_header(packet, TCP_BYTES)
         return Layer.CUT_SHORT, at
     packet.sequence = read_u32_be(frame, at + TCP_SEQUENCE_AT)
-    packet.identity ^= read_u32_be(frame, at + TCP_ACKNOWLEDGED_AT) << 32
+    packet.identity = mix(packet.identity << 32, read_u32_be(frame, at + TCP_ACKNOWLEDGED_AT))
     packet.flags = read_u8(frame, at + TCP_FLAGS_AT)
     packet.window = read_u16_be(frame, at + TCP_WINDOW_AT)
     header_bytes = 4 * (read_u8(frame, at + TCP_LENGTH_AT) >> 4)
@@ -49,7 +50,7 @@ def decode_udp(frame: Bytes, at: int, packet: Record) -> Next:
     take_header(packet, UDP_BYTES)
     if at + UDP_BYTES > len(frame):
         return Layer.CUT_SHORT, at
-    packet.identity ^= read_u16_be(frame, at + UDP_CHECKSUM_AT) << 32
+    packet.identity ^= read_u16_be(frame, at + UDP_CHECKSUM_AT) << 16
     return tunnel_on(packet.target_port), at + UDP_BYTES
 
 

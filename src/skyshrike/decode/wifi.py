@@ -2,7 +2,7 @@
 
 from skyshrike.decode.addresses import MAC_HIGH
 from skyshrike.decode.ethernet import SNAP_BYTES, has_snap
-from skyshrike.decode.records import Kind, Layer, Next, Radio
+from skyshrike.decode.records import Content, Kind, Layer, Next, Radio, set_body
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.wire import Bytes, read_mac, read_u8, read_u16_be, read_u16_le
@@ -67,6 +67,9 @@ def decode_wifi(frame: Bytes, at: int, wire_end: int, padded: bool, packet: Reco
     packet.radio = Radio.RETRY if flags & RETRY else Radio.FIRST_TRY
     packet.kind = Kind.STATION
 
+    if kind == MANAGEMENT:
+        packet.content = Content.ANNOUNCEMENT
+        set_body(packet, at, min(wire_end, len(frame)))
     if kind == MANAGEMENT or control & NO_BODY:
         return Layer.DONE, body
     if flags & PROTECTED and not has_snap(frame, body):  # decrypters may leave the flag set

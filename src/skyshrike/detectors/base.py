@@ -13,6 +13,7 @@ from skyshrike.decode.records import Kind
 from skyshrike.incident import Evidence, Severity
 from skyshrike.methods.ebrb.rule_base import OTHERWISE, RuleBase
 from skyshrike.methods.ebrb.rule_file import read_rules
+from skyshrike.site import Site
 from skyshrike.views.hosts.scopes import Scope
 from skyshrike.views.schema import Column
 
@@ -20,6 +21,13 @@ LEAST_BELIEF = 0.5
 SIGNIFICANT_DIGITS = 4
 
 Row = dict[str, Any]
+
+
+class Fix(NamedTuple):
+    time_ns: int
+    latitude: float
+    longitude: float
+    altitude_m: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +46,14 @@ class Account:
     support: float = 1  # a detector's evidence counts once this adds up to 1 in the event
     may_be_decoy: bool = False  # sources that do the same to one target at once are one event
     side_effect_of: tuple[str, ...] = ()  # kinds whose event between the parties would explain it
+    # A drone's further subjects: its MAC addresses and serials. Events that share one are merged.
+    aliases: tuple[Hashable, ...] = ()
+    track: tuple[Fix, ...] = ()  # joined over the event into `details["track"]`
+    # An attack's victims, besides its target. If one is a drone or controller, it is more severe.
+    victims: tuple[str, ...] = ()
+    needs_drone: bool = False  # it is no attack unless one is
+    # The attacked network's name and access point, where known. Others' networks matter less.
+    network: tuple[str | None, str | None] | None = None
 
 
 class Finding(NamedTuple):
@@ -58,6 +74,7 @@ class Detector(ABC):
     """Rows have `start`, `end`, `tick` and `input`, the `inputs`, and what `describe` reads."""
 
     rules: RuleBase
+    site: Site = field(default_factory=Site)
 
     name: ClassVar[str]  # of its evidence, and of its table in a rule file
     kind: ClassVar[str]  # of its incidents

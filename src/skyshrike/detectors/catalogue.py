@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from skyshrike.detectors import gps, identity, mavlink, radio
 from skyshrike.detectors.attacks.arp_claims import ArpClaims
 from skyshrike.detectors.attacks.connection_flood import ConnectionFlood
 from skyshrike.detectors.attacks.dhcp_requests import DhcpRequests
@@ -17,6 +18,8 @@ from skyshrike.detectors.drones.link_sticks import LinkSticks
 from skyshrike.detectors.drones.maker_prefix import MakerPrefix
 from skyshrike.errors import check_known, within
 from skyshrike.methods.ebrb.rule_file import read_rules
+from skyshrike.site import Site
+from skyshrike.views.neighbours.watch import Neighbours
 
 DETECTORS: dict[str, type[Detector]] = {
     detector.name: detector
@@ -33,12 +36,16 @@ DETECTORS: dict[str, type[Detector]] = {
         StalledConnections,
         ArpClaims,
         DhcpRequests,
+        *identity.DETECTORS,
+        *radio.DETECTORS,
+        *mavlink.DETECTORS,
+        *gps.DETECTORS,
     )
 }
-KINDS = tuple(dict.fromkeys(detector.kind for detector in DETECTORS.values()))
+WATCHES = Neighbours, *identity.WATCHES, *radio.WATCHES, *mavlink.WATCHES, *gps.WATCHES
 
 
-def load_detectors(rule_file: Path | None = None) -> list[Detector]:
+def load_detectors(rule_file: Path | None = None, site: Site | None = None) -> list[Detector]:
     """A table in `rule_file` replaces that detector's rules. The others keep their own."""
     edited = read_rules(rule_file) if rule_file else {}
     for name, rules in edited.items():
@@ -47,4 +54,7 @@ def load_detectors(rule_file: Path | None = None) -> list[Detector]:
             with within(f"detector {name!r}"):
                 for feature in rules.features:
                     check_known("input", feature, [one.name for one in DETECTORS[name].inputs])
-    return [kind(edited.get(name) or kind.bundled_rules()) for name, kind in DETECTORS.items()]
+    return [
+        kind(edited.get(name) or kind.bundled_rules(), site or Site())
+        for name, kind in DETECTORS.items()
+    ]

@@ -6,8 +6,8 @@ from math import isclose
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Finding
-from skyshrike.fusion.site import Site
-from skyshrike.views.neighbours.messages import Memory
+from skyshrike.kernels.bounded import Memory
+from skyshrike.site import Site
 
 LONGEST_PAUSE_NS = 180 * NS_PER_S  # within one event
 PATIENCE_TICKS = 420  # that pause, and the longest that a window then takes to report
@@ -76,7 +76,8 @@ class Events:
 
     def _add(self, finding: Finding) -> Iterator[Event]:
         account = finding.account
-        is_ignored = self._site.ignores(finding.kind, account)
+        sources = account.source, account.details.get("mac")
+        is_ignored = self._site.ignores(finding.kind, sources, account.target)
         key: Hashable = finding.kind, account.subject, is_ignored
         if account.may_be_decoy and not is_ignored:
             key = self._shared_key(finding, key)

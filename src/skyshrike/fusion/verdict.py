@@ -8,9 +8,9 @@ from typing import Any
 from skyshrike.detectors.base import Finding
 from skyshrike.detectors.wording import involving
 from skyshrike.fusion.events import Event
-from skyshrike.fusion.site import Site
 from skyshrike.incident import Incident, Severity
 from skyshrike.methods.ebrb.reasoning import fuse
+from skyshrike.site import Site
 from skyshrike.times import from_nanoseconds
 
 ID_DIGITS = 12

@@ -30,3 +30,13 @@ def recall(recent: np.ndarray, key: int, stamp: int) -> tuple[int, int]:
     recent[place].key = key
     recent[place].stamp = stamp
     return place, previous
+
+
+@inline
+def peek(recent: np.ndarray, key: int) -> int:
+    """The last stamp of `key`, or UNSEEN, without noting it."""
+    first = key >> 8 & len(recent) - WAYS
+    for way in range(first, first + WAYS):
+        if recent[way].key == key:
+            return recent[way].stamp
+    return UNSEEN

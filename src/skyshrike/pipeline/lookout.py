@@ -1,7 +1,8 @@
 """Running every view that the detectors read, in one pass."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -15,16 +16,15 @@ from skyshrike.views.hosts.scopes import Scope
 from skyshrike.views.hosts.view import Hosts, hosts_frame
 from skyshrike.views.links.columns import FOR_DETECTION
 from skyshrike.views.links.view import Links, links_frame
-from skyshrike.views.neighbours.claims import Claims
-from skyshrike.views.neighbours.leases import Leases
-from skyshrike.views.neighbours.messages import messages, neighbours_frame
 from skyshrike.views.shards import join
+from skyshrike.views.watch import Watch
 
 # Making a table costs as much as tracking 20,000 packets, so rows wait for company.
 ROWS_TO_JUDGE = 8192
 BATCHES_TO_JUDGE = 64
 
 View = Scope | str
+Tabulate = Callable[[list[Any]], pl.DataFrame]
 
 
 class Sighting(NamedTuple):
@@ -34,48 +34,47 @@ class Sighting(NamedTuple):
 
 
 class Lookout:
-    def __init__(self, run: Run, views: list[View]) -> None:
-        self._run, limits = run, run.limits
+    def __init__(self, run: Run, views: list[View], watches: Sequence[Watch]) -> None:
+        self._run, self._watches, limits = run, watches, run.limits
         self._flows = Flows(limits, reports=True)
         self._links = Links(limits, watched_prefixes())
         self._hosts = {view: Hosts(view, limits) for view in views if isinstance(view, Scope)}
-        self._neighbours: dict[str, Claims | Leases] = {
-            "claims": Claims(limits.hosts),
-            "leases": Leases(),
-        }
 
     @property
     def tables(self) -> list[tuple[str, Evicting]]:
-        hosts = *self._hosts.values(), *self._neighbours.values()
+        hosts: list[Evicting] = [*self._hosts.values(), *self._watches]
         return [("flows", self._flows), ("links", self._links), *(("hosts", one) for one in hosts)]
 
     def __iter__(self) -> Iterator[Sighting]:
         waiting: defaultdict[View, list[Any]] = defaultdict(list)
+        makers: dict[View, Tabulate] = {}
         count = 0
         for number, batch in enumerate(self._run.batches(), start=1):
-            for view, rows in self._track(batch):
+            for view, rows, tabulate in self._track(batch):
                 if len(rows):
                     waiting[view].append(rows)
+                    makers[view] = tabulate
                     count += len(rows)
             if count >= ROWS_TO_JUDGE or number % BATCHES_TO_JUDGE == 0 or batch.is_last:
-                tables = {view: _table(view, runs) for view, runs in waiting.items()}
+                tables = {view: makers[view](runs) for view, runs in waiting.items()}
                 yield Sighting(tables, batch.tick, batch.is_last)
                 waiting.clear()
                 count = 0
 
-    def _track(self, batch: Batch) -> Iterator[tuple[View, Any]]:
+    def _track(self, batch: Batch) -> Iterator[tuple[View, Any, Tabulate]]:
         contacts, windows = self._run.track(batch, self._flows, self._links)
-        yield from (("links", rows) for rows in windows)
+        yield from (("links", rows, _links_table) for rows in windows)
         closed = self._run.track_hosts(batch, contacts, list(self._hosts.values()))
-        yield from zip(self._hosts, closed, strict=True)
-        heard = messages(batch)
-        for name, view in self._neighbours.items():
-            yield name, view.track(heard, batch.tick, batch.is_last)
+        for scope, rows in zip(self._hosts, closed, strict=True):
+            yield scope, rows, partial(_hosts_table, scope)
+        for watch in self._watches:
+            for name, found in watch.track(batch):
+                yield name, found, partial(watch.table, name)
 
 
-def _table(view: View, runs: list[Any]) -> pl.DataFrame:
-    if isinstance(view, Scope):
-        return hosts_frame(join(runs), view)
-    if view == "links":
-        return links_frame(join(runs), FOR_DETECTION)
-    return neighbours_frame(row for run in runs for row in run)
+def _links_table(runs: list[Any]) -> pl.DataFrame:
+    return links_frame(join(runs), FOR_DETECTION)
+
+
+def _hosts_table(scope: Scope, runs: list[Any]) -> pl.DataFrame:
+    return hosts_frame(join(runs), scope)

@@ -9,14 +9,14 @@ import msgspec
 from skyshrike.capture.inputs import PathLike
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Detector, Finding
-from skyshrike.detectors.catalogue import load_detectors
+from skyshrike.detectors.catalogue import WATCHES, load_detectors
 from skyshrike.fusion.events import Events
-from skyshrike.fusion.site import Site, read_site
 from skyshrike.fusion.verdict import conclude
 from skyshrike.incident import Incident
 from skyshrike.pipeline.accounts import HELD, summarise, warn_of_problems
 from skyshrike.pipeline.lookout import Lookout
 from skyshrike.pipeline.run import Paths, Run
+from skyshrike.site import Site, read_site
 from skyshrike.summary import Summary
 from skyshrike.views.shards import Limits
 
@@ -34,9 +34,10 @@ class Scan:
         warns: bool = False,
     ) -> None:
         self._site = Site() if site is None else read_site(Path(site))
-        self._detectors = load_detectors(None if rules is None else Path(rules))
+        self._detectors = load_detectors(None if rules is None else Path(rules), self._site)
         self.run = Run(paths, threads, limits or Limits())
-        self._lookout = Lookout(self.run, [detector.view for detector in self._detectors])
+        watches = [watch(self.run.limits, self._site) for watch in WATCHES]
+        self._lookout = Lookout(self.run, [detector.view for detector in self._detectors], watches)
         self._severities: Counter[str] = Counter()
         self._ignored = 0
         self._incidents = self._find(warns)

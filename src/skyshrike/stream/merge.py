@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from skyshrike.decode.records import PACKET
+from skyshrike.stream.bodies import Run
 
 MAX_OPEN = 128  # further captures wait their turn, as if they came later
 ADAPTERS_PER_CAPTURE = 9  # odd, so that captures get different bits in a word of adapters
@@ -17,23 +18,23 @@ _OPAQUE = np.dtype((np.void, PACKET.itemsize))  # NumPy moves these whole, not f
 class _Lane:
     """An open capture and the packets that it has read ahead."""
 
-    def __init__(self, runs: Iterator[np.ndarray], number: int) -> None:
+    def __init__(self, runs: Iterator[Run], number: int) -> None:
         self.number = number
         self._runs = runs
         self._read()
 
     def _read(self) -> None:
-        self.packets = next(self._runs, np.empty(0, PACKET))
-        self.packets["adapter"] += self.number * ADAPTERS_PER_CAPTURE
+        self.packets, self.data = next(self._runs, Run(np.empty(0, PACKET), np.empty(0, np.uint8)))
+        self.packets["adapter"] += self.number * ADAPTERS_PER_CAPTURE % 64
         # A stray time from the future must not hold back the packets behind it.
         times = self.packets["time"].copy()
         times[:-1] = np.minimum(times[:-1], times[1:])
         # The latest time so far, so that a capture keeps its own order when its clock steps back.
         self.times = np.maximum.accumulate(times)
 
-    def take(self, horizon: int) -> tuple[np.ndarray, np.ndarray]:
+    def take(self, horizon: int) -> tuple[Run, np.ndarray]:
         end = np.searchsorted(self.times, horizon, side="right")
-        taken = self.packets[:end], self.times[:end]
+        taken = Run(self.packets[:end], self.data), self.times[:end]
         self.packets, self.times = self.packets[end:], self.times[end:]
         return taken
 
@@ -43,7 +44,7 @@ class _Lane:
         return len(self.packets) > 0
 
 
-def in_time_order(captures: Iterable[tuple[int, Iterator[np.ndarray]]]) -> Iterator[np.ndarray]:
+def in_time_order(captures: Iterable[tuple[int, Iterator[Run]]]) -> Iterator[Run]:
     """Merge captures, each given as its first time and its runs of packets."""
     waiting = deque(sorted(captures, key=lambda capture: capture[0]))
     lanes: list[_Lane] = []
@@ -57,8 +58,18 @@ def in_time_order(captures: Iterable[tuple[int, Iterator[np.ndarray]]]) -> Itera
             lanes.append(_Lane(waiting.popleft()[1], next(n for n in count() if n not in numbers)))
             continue
         runs, times = zip(*(lane.take(horizon) for lane in lanes), strict=True)
-        if len(runs) == 1:
-            yield runs[0]
-        else:
-            order = np.argsort(np.concatenate(times), kind="stable")
-            yield np.concatenate([run.view(_OPAQUE) for run in runs]).take(order).view(PACKET)
+        yield runs[0] if len(runs) == 1 else _interleaved(runs, times)
+
+
+def _interleaved(runs: Iterable[Run], times: tuple[np.ndarray, ...]) -> Run:
+    records, parts, filled = [], [], 0
+    for packets, data in runs:
+        if len(packets):
+            start = int(packets["body_at"].min())
+            end = int((packets["body_at"] + packets["body_bytes"]).max())
+            packets["body_at"] += np.int64(filled - start).astype(np.uint32)
+            records.append(packets.view(_OPAQUE))
+            parts.append(data[start:end])
+            filled += end - start
+    order = np.argsort(np.concatenate(times), kind="stable")
+    return Run(np.concatenate(records).take(order).view(PACKET), np.concatenate(parts))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from skyshrike.capture.inputs import Input
 from skyshrike.decode.frames import new_tally
 from skyshrike.errors import InputError
 from skyshrike.stream.batches import Batch, Batcher
+from skyshrike.stream.bodies import Run
 from skyshrike.stream.merge import in_time_order
 from skyshrike.stream.reading import Reading
 
@@ -31,14 +30,14 @@ class PacketStream:
             yield from self.batcher.add(run, several_inputs or first.interface_count > 1)
         yield from self.batcher.finish()
 
-    def _captures(self) -> Iterator[tuple[int, Iterator[np.ndarray]]]:
+    def _captures(self) -> Iterator[tuple[int, Iterator[Run]]]:
         for reading in self.readings:
             try:
                 yield reading.first_time(), self._runs(reading)
             except InputError as error:
                 self._pass_over(reading, error)
 
-    def _runs(self, reading: Reading) -> Iterator[np.ndarray]:
+    def _runs(self, reading: Reading) -> Iterator[Run]:
         try:
             yield from reading.packets(self.tally)
         except InputError as error:

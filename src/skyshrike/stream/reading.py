@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-import numpy as np
-
 from skyshrike.capture.inputs import Input
 from skyshrike.capture.reader import MAX_FRAMES, Capture
 from skyshrike.decode.frames import MAX_SUBFRAMES, Tally, decode_frames
 from skyshrike.decode.records import PACKET, Layer
 from skyshrike.errors import InputError
 from skyshrike.kernels.memory import new_table
+from skyshrike.stream.bodies import Run
 
 PEEK_BYTES = 4096
 
@@ -34,7 +33,7 @@ class Reading:
         with closing(Capture(self.input.name, PEEK_BYTES).pieces()) as pieces:
             return next((int(frames[0]["time"]) for _, frames in pieces), 0)
 
-    def packets(self, tally: Tally) -> Iterator[np.ndarray]:
+    def packets(self, tally: Tally) -> Iterator[Run]:
         """Runs of packet records. Each is valid until the next is asked for."""
         capture = Capture(self.input.name)
         packets = new_table(0, PACKET)
@@ -52,7 +51,7 @@ class Reading:
                     link_type = tally.totals["unsupported_link_type"]
                 frames = frames[done:]
                 if count:
-                    yield packets[:count]
+                    yield Run(packets[:count], data)
         self._conclude(capture.damage, unsupported, link_type)
 
     def _conclude(self, damage: str | None, unsupported: int, link_type: int) -> None:

@@ -7,7 +7,8 @@ from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode import arp
 from skyshrike.decode.addresses import IPV4_MARK, MAC_GROUP_BIT
 from skyshrike.decode.records import Kind
-from skyshrike.views.neighbours.messages import Memory, Message, ipv4_text, mac_text
+from skyshrike.kernels.bounded import Memory
+from skyshrike.views.neighbours.messages import Message, ipv4_text, mac_text
 from skyshrike.views.schema import Column
 
 ANSWER_NS = 5 * NS_PER_S  # an answer later than this was not asked for
@@ -71,7 +72,7 @@ class Claims:
     def evictions(self) -> int:
         return self._owners.evictions + self._episodes.evictions
 
-    def track(self, messages: list[Message], _now: int, _is_last: bool) -> list[dict[str, Any]]:
+    def track(self, messages: list[Message]) -> list[dict[str, Any]]:
         rows = (self._hear(message) for message in messages if message.kind == Kind.ARP)
         return [row for row in rows if row]
 

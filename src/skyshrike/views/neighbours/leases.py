@@ -42,8 +42,6 @@ class _Window:
 class Leases:
     """Gives a row for each window that saw more than a few new clients."""
 
-    evictions = 0  # there are at most 4,096 VLANs, and a full window closes
-
     def __init__(self) -> None:
         self._windows: dict[int, _Window] = {}
         self._servers: dict[int, int] = {}

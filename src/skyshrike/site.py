@@ -2,14 +2,14 @@
 
 import platform
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skyshrike.detectors.base import Account
-from skyshrike.detectors.catalogue import KINDS
 from skyshrike.errors import InputError, check_known, within
+from skyshrike.incident import KINDS
 from skyshrike.settings import Table, read_table, read_toml
 from skyshrike.words import is_mac
 
@@ -40,6 +40,11 @@ class OwnDrone(NamedTuple):
     name: str
 
 
+class Network(NamedTuple):
+    ssid: str
+    bssids: frozenset[str]  # its access points; empty where any is allowed
+
+
 class Exemption(NamedTuple):
     """What it leaves out matches anything."""
 
@@ -53,15 +58,17 @@ class Site:
     sensor: str = field(default_factory=platform.node)
     drones: tuple[OwnDrone, ...] = ()
     exemptions: tuple[Exemption, ...] = ()
+    networks: tuple[Network, ...] = ()
+    signing_keys: tuple[bytes, ...] = field(default=(), repr=False)  # MAVLink's, of 32 bytes each
 
     def own_drone(self, *addresses: str | None) -> OwnDrone | None:
         return next((drone for drone in self.drones if _covers(drone.address, *addresses)), None)
 
-    def ignores(self, kind: str, account: Account) -> bool:
+    def ignores(self, kind: str, sources: Sequence[str | None], target: str | None) -> bool:
         return any(
             exemption.kind in (None, kind)
-            and _covers(exemption.source, account.source, account.details.get("mac"))
-            and _covers(exemption.target, account.target)
+            and _covers(exemption.source, *sources)
+            and _covers(exemption.target, target)
             for exemption in self.exemptions
         )
 

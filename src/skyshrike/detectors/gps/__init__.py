@@ -1,0 +1,4 @@
+"""Detectors of GPS spoofing and jamming."""
+
+DETECTORS: tuple = ()
+WATCHES: tuple = ()

@@ -1,0 +1,4 @@
+"""Detectors of attacks on a MAVLink link."""
+
+DETECTORS: tuple = ()
+WATCHES: tuple = ()

@@ -1,0 +1,4 @@
+"""Detectors of attacks on the air."""
+
+DETECTORS: tuple = ()
+WATCHES: tuple = ()

@@ -1,0 +1,31 @@
+"""The `claims` and `leases` views."""
+
+from collections.abc import Iterator, Sized
+from typing import Any
+
+import polars as pl
+
+from skyshrike.site import Site
+from skyshrike.stream.batches import Batch
+from skyshrike.views.neighbours.claims import Claims
+from skyshrike.views.neighbours.leases import Leases
+from skyshrike.views.neighbours.messages import messages
+from skyshrike.views.schema import rows_frame
+from skyshrike.views.shards import Limits
+
+
+class Neighbours:
+    def __init__(self, limits: Limits, _site: Site) -> None:
+        self._claims, self._leases = Claims(limits.hosts), Leases()
+
+    @property
+    def evictions(self) -> int:
+        return self._claims.evictions
+
+    def track(self, batch: Batch) -> Iterator[tuple[str, Sized]]:
+        heard = messages(batch)
+        yield "claims", self._claims.track(heard)
+        yield "leases", self._leases.track(heard, batch.tick, batch.is_last)
+
+    def table(self, _view: str, runs: list[Any]) -> pl.DataFrame:
+        return rows_frame(runs)
