@@ -12,13 +12,15 @@ from skyshrike.cli.options import STANDARD_OUTPUT, Inputs, Threads, limit_thread
 
 def features(
     inputs: Inputs,
-    view: Annotated[str, typer.Option(metavar="NAME", help="flows, hosts or links.")] = "flows",
+    view: Annotated[
+        str, typer.Option(metavar="NAME", help="flows, hosts, links, radio or mavlink.")
+    ] = "flows",
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="A .parquet or .csv file, or - to print CSV.")
     ] = STANDARD_OUTPUT,
     threads: Threads = None,
 ) -> None:
-    """Write a table of flows, hosts or links."""
+    """Write a table of flows, hosts, links, radio frames or MAVLink messages."""
     limit_threads(threads)
     from skyshrike.pipeline.features import Features
     from skyshrike.sinks.closing import reading_line, warnings

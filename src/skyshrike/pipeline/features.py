@@ -1,6 +1,7 @@
 """Captures to the table of one view."""
 
 from collections.abc import Callable, Iterable, Iterator
+from pkgutil import resolve_name
 from typing import TypeVar
 
 import numpy as np
@@ -26,20 +27,26 @@ T = TypeVar("T")
 class Features:
     """A view's rows, in parts, so that they need never all be in memory. Iterate it once.
 
-    There is at least one part, and each is in order of `start`.
+    There is at least one part, and each is in time order.
     """
 
     def __init__(
         self, paths: Paths, view: str, threads: int | None = None, limits: Limits | None = None
     ) -> None:
-        views = {"flows": self._flows, "hosts": self._hosts, "links": self._links}
+        views: dict[str, Callable[[], Iterator[pl.DataFrame]]] = {
+            "flows": self._flows,
+            "hosts": self._hosts,
+            "links": self._links,
+            "radio": lambda: self._by_frame("radio"),
+            "mavlink": lambda: self._by_frame("mavlink"),
+        }
         check_known("view", view, views)
         self.run = Run(paths, threads, limits or Limits(batch_packets=BATCH_PACKETS))
         self._tables: list[tuple[str, Evicting]] = []
         self._parts = views[view]()
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        return (part.sort("start", maintain_order=True) for part in self._parts)
+        return map(_in_order, self._parts)
 
     @property
     def summary(self) -> Summary:
@@ -50,6 +57,9 @@ class Features:
 
     def _links(self) -> Iterator[pl.DataFrame]:
         return self._sharded("links", Links(self.run.limits), links_frame)
+
+    def _by_frame(self, name: str) -> Iterator[pl.DataFrame]:
+        return resolve_name(f"skyshrike.views.{name}.view:parts")(self.run.batches())
 
     def _sharded(
         self, name: str, view: ShardedView, frame: Callable[[np.ndarray], pl.DataFrame]
@@ -78,14 +88,19 @@ class Features:
 
 
 def features(paths: Paths, view: str = "flows", *, threads: int | None = None) -> pl.DataFrame:
-    """The view `flows`, `hosts` or `links` of captures or folders, in order of `start`.
+    """The view `flows`, `hosts`, `links`, `radio` or `mavlink` of the inputs, in time order.
 
     Raises InputError for an unusable input, and warns of one that was read only in part.
     """
     parts = Features(paths, view, threads)
-    table = pl.concat(parts).sort("start", maintain_order=True)
+    table = _in_order(pl.concat(parts))
     warn_of_problems(parts.summary)
     return table
+
+
+def _in_order(table: pl.DataFrame) -> pl.DataFrame:
+    """Rows that stand for one frame or message have no `start`, and come in order already."""
+    return table.sort("start", maintain_order=True) if "start" in table else table
 
 
 def _in_parts(runs: Iterable[T], rows_in: Callable[[T], int]) -> Iterator[list[T]]:
