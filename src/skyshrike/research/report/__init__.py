@@ -1,1 +1,1 @@
-"""Self-contained HTML pages. page.py, page.html and page.css know nothing of their subject."""
+"""The page of `evaluate --report`, and its plots."""

@@ -12,7 +12,7 @@ from sklearn.metrics import auc, average_precision_score, precision_recall_curve
 
 from skyshrike.methods.arrays import Floats
 from skyshrike.research.evaluation import Evaluation
-from skyshrike.research.report.page import COLOURS, PLOT_STYLE, inline_svg
+from skyshrike.sinks.page import COLOURS, PLOT_STYLE, inline_svg
 from skyshrike.tables.labels import is_normal
 
 

@@ -1,4 +1,4 @@
-"""The page of `evaluate --report`."""
+"""Filling the template for a model's evaluation."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -7,8 +7,8 @@ from pathlib import Path
 from skyshrike.methods.model import Model
 from skyshrike.research.evaluation import CLASS_FIGURES, Evaluation, class_figures
 from skyshrike.research.report.curves import curves, plot
-from skyshrike.research.report.page import COLOURS, render
 from skyshrike.research.text import TITLES, percent, span
+from skyshrike.sinks.page import COLOURS, render
 from skyshrike.words import counted
 
 
@@ -24,7 +24,7 @@ def evaluation_page(
         "Version": f"skyshrike {version('skyshrike')}",
     }
     return render(
-        "evaluation.html",
+        "research/report/evaluation.html",
         title=f"{model_file.name} on {table.name}",
         warnings=warnings,
         evaluation=evaluation,

@@ -1,4 +1,4 @@
-"""Filling a page's template, and putting plots into it."""
+"""Self-contained HTML pages: filling a template, and putting plots into it."""
 
 import io
 import re
@@ -37,9 +37,9 @@ PLOT_STYLE = matplotlib.RcParams(
 
 
 def render(template: str, **values: object) -> str:
-    """Every value is escaped and made printable, unless it is `Markup`."""
+    """`template` is a path in the package. Values are escaped and made printable, bar `Markup`."""
     environment = Environment(
-        loader=PackageLoader(__package__, "."),
+        loader=PackageLoader("skyshrike", "."),
         autoescape=True,
         finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
         undefined=StrictUndefined,
