@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skyshrike.decode.arp import decode_arp
+from skyshrike.decode.bluetooth import decode_bluetooth
 from skyshrike.decode.cooked import decode_cooked
 from skyshrike.decode.ethernet import decode_ethernet, decode_llc, decode_vlan
 from skyshrike.decode.icmp import decode_icmp
@@ -111,7 +112,7 @@ def _decode(
             return layer, following, frequency
 
         if layer == Layer.RADIOTAP or layer == Layer.PPI or layer == Layer.PRISM:
-            layer, header_bytes, fcs_bytes, frequency = _decode_radio_header(frame[at:], layer)
+            layer, header_bytes, fcs_bytes, frequency = _decode_radio(frame[at:], layer, packet)
             at += header_bytes
             wire_end -= fcs_bytes
         elif layer == Layer.AGGREGATE:
@@ -123,10 +124,10 @@ def _decode(
 
 
 @step
-def _decode_radio_header(header: Bytes, layer: Layer) -> tuple[Layer, int, int, int]:
+def _decode_radio(header: Bytes, layer: Layer, packet: Record) -> tuple[Layer, int, int, int]:
     if layer == Layer.RADIOTAP:
-        return decode_radiotap(header)
-    return decode_ppi(header) if layer == Layer.PPI else decode_prism(header)
+        return decode_radiotap(header, packet)
+    return decode_ppi(header, packet) if layer == Layer.PPI else decode_prism(header, packet)
 
 
 @step
@@ -153,6 +154,8 @@ def _decode_rarer(frame: Bytes, at: int, wire_end: int, layer: Layer, packet: Re
         packet.kind, packet.content = Kind.TELEMETRY, Content.MAVLINK
         set_body(packet, at, len(frame))
         return Layer.DONE, at
+    if Layer.BLUETOOTH <= layer <= Layer.BLUETOOTH_NORDIC:
+        return decode_bluetooth(frame, layer, packet)
     if layer == Layer.MPLS:
         return decode_mpls(frame, at)
     if layer == Layer.PPPOE or layer == Layer.PPP:

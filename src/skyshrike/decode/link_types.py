@@ -29,7 +29,12 @@ def first_layer(link_type: int) -> Layer:
         return Layer.IP
     if link_type == TELEMETRY_LINK:
         return Layer.TELEMETRY
-    # Netlink and Bluetooth LE share captures with the links above. They are counted and skipped.
-    if link_type == 253 or link_type == 251 or link_type == 256 or link_type == 272:
+    if link_type == 251:
+        return Layer.BLUETOOTH
+    if link_type == 256:
+        return Layer.BLUETOOTH_PSEUDO_HEADER
+    if link_type == 272:
+        return Layer.BLUETOOTH_NORDIC
+    if link_type == 253:  # netlink shares captures with the links above
         return Layer.OTHER_PROTOCOL
     return Layer.UNSUPPORTED_LINK

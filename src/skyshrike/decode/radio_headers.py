@@ -1,12 +1,13 @@
 """What adapters put before an 802.11 frame: radiotap, PPI, Prism and AVS headers.
 
 Each decoder also returns the bytes of checksum that end the frame, and the frequency in MHz or 0.
+It notes the signal strength in the packet.
 """
 
 from typing import TypeAlias
 
 from skyshrike.decode.records import Layer
-from skyshrike.kernels.jit import inline, step
+from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.wire import Bytes, read_u8, read_u16_le, read_u32, read_u32_be, read_u32_le
 
 Heard: TypeAlias = tuple[Layer, int, int, int]
@@ -20,6 +21,8 @@ HAS_TIMER = 1 << 0
 HAS_FLAGS = 1 << 1
 HAS_RATE = 1 << 2
 HAS_CHANNEL = 1 << 3
+HAS_HOPPING = 1 << 4
+HAS_SIGNAL = 1 << 5
 HAS_MORE = 1 << 31
 ENDS_IN_FCS = 0x10
 PADDED = 0x20
@@ -30,12 +33,18 @@ PPI_COMMON_FIELD = 2
 PPI_COMMON_BYTES = 20
 PPI_FLAGS_AT = 8
 PPI_FREQUENCY_AT = 12
+PPI_SIGNAL_AT = 18
 PPI_ENDS_IN_FCS = 0x1
 PPI_FAILED_FCS = 0x4
 
 AVS_MAGIC = 0x8021100
 AVS_CHANNEL_AT = 28
+AVS_SIGNAL_UNIT_AT = 44
+AVS_SIGNAL_AT = 48
+AVS_DBM = 2
 PRISM_CHANNEL_AT = 56
+PRISM_RSSI_AT = 68
+PRISM_SIGNAL_AT = 92
 PRISM_BYTES = 144
 
 
@@ -44,8 +53,14 @@ def _aligned(at: int, size: int) -> int:
     return at + -at % size
 
 
+@inline
+def _dbm(value: int) -> int:
+    """From a signed byte. Drivers write -128, 0 or a percentage where they have no dBm."""
+    return (value & 0xFF) - 0x100 if value & 0xFF > 0x80 else 0
+
+
 @step
-def decode_radiotap(header: Bytes) -> Heard:
+def decode_radiotap(header: Bytes, packet: Record) -> Heard:
     if len(header) < FIXED_BYTES:
         return Layer.CUT_SHORT, 0, 0, 0
     length = read_u16_le(header, LENGTH_AT)
@@ -66,8 +81,14 @@ def decode_radiotap(header: Bytes) -> Heard:
         at += 1
     if present & HAS_RATE:
         at += 1
-    if present & HAS_CHANNEL and _aligned(at, 2) + 2 <= length:
-        frequency = read_u16_le(header, _aligned(at, 2))
+    if present & HAS_CHANNEL:
+        at = _aligned(at, 2)
+        frequency = read_u16_le(header, at) if at + 2 <= length else 0
+        at += 4
+    if present & HAS_HOPPING:
+        at = _aligned(at, 2) + 2
+    if present & HAS_SIGNAL and at < length:
+        packet.signal = _dbm(read_u8(header, at))
 
     if flags & FAILED_FCS:
         return Layer.BAD_RADIO_CHECKSUM, 0, 0, frequency
@@ -76,7 +97,7 @@ def decode_radiotap(header: Bytes) -> Heard:
 
 
 @step
-def decode_ppi(header: Bytes) -> Heard:
+def decode_ppi(header: Bytes, packet: Record) -> Heard:
     if len(header) < FIXED_BYTES or read_u16_le(header, LENGTH_AT) > len(header):
         return Layer.CUT_SHORT, 0, 0, 0
     length = read_u16_le(header, LENGTH_AT)
@@ -88,6 +109,7 @@ def decode_ppi(header: Bytes) -> Heard:
         if read_u16_le(header, at) == PPI_COMMON_FIELD:
             flags = read_u16_le(header, at + 4 + PPI_FLAGS_AT)
             frequency = read_u16_le(header, at + 4 + PPI_FREQUENCY_AT)
+            packet.signal = _dbm(read_u8(header, at + 4 + PPI_SIGNAL_AT))
         at += 4 + read_u16_le(header, at + 2)
         if read_u8(header, 1) & 1:
             at = _aligned(at, 4)
@@ -101,7 +123,7 @@ def decode_ppi(header: Bytes) -> Heard:
 
 
 @step
-def decode_prism(header: Bytes) -> Heard:
+def decode_prism(header: Bytes, packet: Record) -> Heard:
     if len(header) < FIXED_BYTES:
         return Layer.CUT_SHORT, 0, 0, 0
     is_avs = read_u32_be(header, 0) >> 4 == AVS_MAGIC
@@ -110,8 +132,20 @@ def decode_prism(header: Bytes) -> Heard:
     channel_at = AVS_CHANNEL_AT if is_avs else PRISM_CHANNEL_AT
     if length < channel_at + 4 or length > len(header):
         return Layer.BAD_RADIO_HEADER, 0, 0, 0
+    packet.signal = _prism_signal(header[:length], is_avs, big_endian)
     channel = read_u32(header, channel_at, big_endian)
     if channel == 0 or channel > 200:
         return Layer.WIFI, length, 0, 0
     base = 2407 if channel < 14 else 2414 if channel == 14 else 5000
     return Layer.WIFI, length, 0, base + 5 * channel
+
+
+@inline
+def _prism_signal(header: Bytes, is_avs: bool, big_endian: bool) -> int:
+    if len(header) < (AVS_SIGNAL_AT if is_avs else PRISM_SIGNAL_AT) + 4:
+        return 0
+    if is_avs:
+        is_dbm = read_u32_be(header, AVS_SIGNAL_UNIT_AT) == AVS_DBM
+        return _dbm(read_u32_be(header, AVS_SIGNAL_AT)) if is_dbm else 0
+    signal = _dbm(read_u32(header, PRISM_SIGNAL_AT, big_endian))  # drivers fill either field
+    return signal or _dbm(read_u32(header, PRISM_RSSI_AT, big_endian))

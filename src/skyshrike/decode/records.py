@@ -20,7 +20,7 @@ PACKET = record_type(
     target_port="u2",  # ICMP: the type that answers it, or else the code
     window="u2",
     protocol="u1",
-    flags="u1",
+    flags="u1",  # TCP's; for a management frame, SNAPPED
     ttl="u1",
     kind="u1",
     content="u1",
@@ -60,6 +60,8 @@ URG = 0x20
 ECE = 0x40
 CWR = 0x80
 
+SNAPPED = 0x01  # the capture left off the end of the frame
+
 
 class Kind(IntEnum):
     NONE = 0
@@ -68,6 +70,7 @@ class Kind(IntEnum):
     IP = auto()
     ARP = auto()
     TELEMETRY = auto()  # a record of a flight log
+    BLUETOOTH = auto()  # an advertisement
 
 
 class Radio(IntEnum):
@@ -117,6 +120,9 @@ class Layer(IntEnum):
     PRISM = auto()
     WIFI = auto()
     WIFI_PADDED = auto()
+    BLUETOOTH = auto()
+    BLUETOOTH_PSEUDO_HEADER = auto()
+    BLUETOOTH_NORDIC = auto()
     AGGREGATE = auto()
     LLC = auto()
     VLAN = auto()

@@ -2,7 +2,7 @@
 
 from skyshrike.decode.addresses import MAC_HIGH
 from skyshrike.decode.ethernet import SNAP_BYTES, has_snap
-from skyshrike.decode.records import Content, Kind, Layer, Next, Radio, set_body
+from skyshrike.decode.records import SNAPPED, Content, Kind, Layer, Next, Radio, set_body
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.wire import Bytes, read_mac, read_u8, read_u16_be, read_u16_le
@@ -69,6 +69,7 @@ def decode_wifi(frame: Bytes, at: int, wire_end: int, padded: bool, packet: Reco
 
     if kind == MANAGEMENT:
         packet.content = Content.ANNOUNCEMENT
+        packet.flags = SNAPPED if wire_end > len(frame) else 0
         set_body(packet, at, min(wire_end, len(frame)))
     if kind == MANAGEMENT or control & NO_BODY:
         return Layer.DONE, body

@@ -164,7 +164,8 @@ def _hands_of(packet: Record) -> tuple[int, int, int]:
         return flow, NO_HAND, NO_HAND
     if packet.kind == Kind.ARP:
         return flow, NO_HAND, NEIGHBOUR_HAND
-    link = NO_HAND if packet.kind == Kind.TELEMETRY else LINK_HANDS + _shard(pair)
+    is_link = packet.kind != Kind.TELEMETRY and packet.kind != Kind.BLUETOOTH
+    link = LINK_HANDS + _shard(pair) if is_link else NO_HAND
     if packet.body_bytes:
         return flow, link, RADIO_HAND if packet.content == Content.ANNOUNCEMENT else MAVLINK_HAND
     is_dhcp = Content.DHCP_REQUEST <= packet.content <= Content.DHCP_RELAYED
