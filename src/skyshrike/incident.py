@@ -24,7 +24,13 @@ class Severity(StrEnum):
 
     @property
     def rank(self) -> int:
-        return list(Severity).index(self)
+        return _SEVERITIES.index(self)
+
+    def raised(self) -> "Severity":
+        return _SEVERITIES[min(self.rank + 1, len(_SEVERITIES) - 1)]
+
+
+_SEVERITIES = list(Severity)
 
 
 class Evidence(msgspec.Struct, frozen=True):

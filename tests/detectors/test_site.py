@@ -30,7 +30,8 @@ def site(tmp_path):
 def test_an_own_drone_is_info_and_attacks_on_it_still_count(demo_capture, site, address):
     path = site(f'sensor = "north-gate"\n[[drones]]\naddress = "{address}"\nname = "Survey 1"')
     drone, scan, flood = skyshrike.scan(demo_capture, site=path)
-    assert (drone.severity, scan.severity, flood.severity) == ("info", "medium", "high")
+    assert (drone.severity, scan.severity, flood.severity) == ("info", "high", "high")
+    assert scan.summary.endswith("aimed at drone Survey 1")
     assert drone.summary.endswith("(ours: Survey 1)")
     assert drone.sensor == "north-gate"
 
@@ -65,7 +66,7 @@ def test_a_scanner_that_strays_from_its_allowed_target_is_reported(tmp_path, sit
     [
         ('[[drones]]\naddress = "60:60:1f"', "drone 1: '60:60:1f' is no IP address"),
         ('[[drone]]\naddress = "10.0.0.1"', "unknown key 'drone'; did you mean 'drones'"),
-        ('[[drones]]\nname = "x"', "drone 1: .*missing required field `address`"),
+        ('[[drones]]\nname = "x"', "drone 1: give its address or its serial"),
         (
             '[[ignore]]\nkind = "portscan"',
             "ignore 1: unknown kind 'portscan'; did you mean 'port-scan'",

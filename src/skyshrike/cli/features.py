@@ -24,13 +24,13 @@ def features(
     limit_threads(threads)
     from skyshrike.pipeline.features import Features
     from skyshrike.sinks.closing import reading_line, warnings
-    from skyshrike.sinks.table_file import writer_for
+    from skyshrike.sinks.table_file import as_text, write_csv, writer_for
 
     write = writer_for(out)
     parts = Features(inputs, view.lower(), threads)
     protect(parts.run.input_names, out)
     with output(out, "wb") as file, progress(parts.run.progress, file):
-        write(parts, file)
+        write(map(as_text, parts) if write is write_csv else parts, file)
 
     for warning in warnings(parts.summary):
         say(f"warning: {warning}")

@@ -6,47 +6,17 @@ from math import isclose
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Finding
+from skyshrike.fusion.event import Event
+from skyshrike.fusion.fleet import Fleet
 from skyshrike.kernels.bounded import Memory
 from skyshrike.site import Site
 
 LONGEST_PAUSE_NS = 180 * NS_PER_S  # within one event
 PATIENCE_TICKS = 420  # that pause, and the longest that a window then takes to report
 MOST_OPEN = 10_000  # beyond this the stalest closes early
-MOST_PARTIES = 64  # sources, or targets, that an event lists
+MOST_KEYS = 256  # of one event; a forger has no end of serials
 DECOY_TOLERANCE = 0.1  # of its size: the true source adds host discovery, and packets get lost
 SLACK_NS = 5 * NS_PER_S  # by which a side effect may outlast its cause
-
-
-class Event:
-    """The findings of one kind about one subject, boiled down to each detector's strongest."""
-
-    def __init__(self, first: Finding, is_ignored: bool) -> None:
-        self.first = first
-        self.is_ignored = is_ignored
-        self.start_ns, self.end_ns, self.tick = first.start_ns, first.end_ns, first.tick
-        self.decoys: dict[str, None] = {}  # with the true source among them
-        self.targets: dict[str, None] = {}
-        self._strongest: dict[str, Finding] = {}
-        self._support: dict[str, float] = {}
-
-    @property
-    def findings(self) -> list[Finding]:
-        """One for each detector that has found enough, the most telling first."""
-        enough = [one for name, one in self._strongest.items() if self._support[name] >= 1]
-        return sorted(enough, key=lambda one: -one.reliability * one.evidence.belief)
-
-    def add(self, finding: Finding) -> None:
-        self.start_ns = min(self.start_ns, finding.start_ns)
-        self.end_ns = max(self.end_ns, finding.end_ns)
-        self.tick = finding.tick
-        account = finding.account
-        if account.may_be_decoy and account.source and len(self.decoys) < MOST_PARTIES:
-            self.decoys[account.source] = None
-        if account.target and len(self.targets) < MOST_PARTIES:
-            self.targets[account.target] = None
-        name = finding.evidence.detector
-        self._support[name] = self._support.get(name, 0) + account.support
-        self._strongest[name] = max(self._strongest.get(name, finding), finding, key=_strength)
 
 
 class Events:
@@ -54,7 +24,10 @@ class Events:
 
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._open: OrderedDict[Hashable, Event] = OrderedDict()  # the stalest first
+        self.fleet = Fleet(site)
+        self._by_age: OrderedDict[Event, None] = OrderedDict()  # the stalest first
+        self._open: dict[Hashable, Event] = {}  # a drone's is under several keys
+        self._behind: Memory[Hashable, Hashable] = Memory(MOST_OPEN)  # a MAC address's IP drone
         self._early: list[Finding] = []
         self._latest: Memory[Hashable, tuple[Finding, Hashable]] = Memory(MOST_OPEN)  # by target
         self._leaders: Memory[Hashable, Hashable] = Memory(MOST_OPEN)  # the event of each decoy
@@ -72,21 +45,59 @@ class Events:
             yield from self._add(finding)
         yield from self._expire(now)
         if is_last:
-            yield from sorted(self._open.values(), key=lambda event: event.start_ns)
+            yield from sorted(self._by_age, key=lambda event: event.start_ns)
 
     def _add(self, finding: Finding) -> Iterator[Event]:
         account = finding.account
         sources = account.source, account.details.get("mac")
         is_ignored = self._site.ignores(finding.kind, sources, account.target)
-        key: Hashable = finding.kind, account.subject, is_ignored
-        if account.may_be_decoy and not is_ignored:
-            key = self._shared_key(finding, key)
-        event = self._open.pop(key, None)
-        if event and finding.start_ns - event.end_ns > LONGEST_PAUSE_NS:
-            yield event
-            event = None
-        self._open[key] = event = event or Event(finding, is_ignored)
+        keys = self._keys(finding, is_ignored)
+        known = []
+        for event in dict.fromkeys(self._open[key] for key in keys if key in self._open):
+            if finding.start_ns - event.end_ns > LONGEST_PAUSE_NS:
+                yield self._close(event)
+            else:
+                known.append(event)
+
+        event, *others = sorted(known, key=lambda one: _order(one.first)) or [
+            Event(finding, is_ignored)
+        ]
+        for other in others:
+            event.absorb(self._close(other))
+            keys += other.keys
+        for key in keys:
+            if key not in self._open and len(event.keys) < MOST_KEYS:
+                self._open[key] = event
+                event.keys.append(key)
+        self._by_age[event] = None
+        self._by_age.move_to_end(event)
         event.add(finding)
+        if finding.kind == "drone":
+            self.fleet.note(event)
+            if (fence := self._site.geofence) and not event.entered_geofence:
+                places = (fix[1:3] for fix in account.track)
+                event.entered_geofence = any(fence.holds(*place) for place in places)
+
+    def _keys(self, finding: Finding, is_ignored: bool) -> list[Hashable]:
+        account = finding.account
+        keys: list[Hashable] = [
+            (finding.kind, subject, is_ignored) for subject in (account.subject, *account.aliases)
+        ]
+        if account.may_be_decoy and not is_ignored:
+            return [self._shared_key(finding, keys[0])]
+        keys += [self._behind[key] for key in keys if self._behind.get(key) in self._open]
+        # A link's MAC address may be a bridge's, so it joins only a drone that has announced it.
+        station = finding.kind, account.details.get("mac"), is_ignored
+        if station[1] and station not in keys:
+            self._behind.store(station, keys[0])
+            keys += [station] if station in self._open else []
+        return keys
+
+    def _close(self, event: Event) -> Event:
+        del self._by_age[event]
+        for key in event.keys:
+            del self._open[key]
+        return event
 
     def _shared_key(self, finding: Finding, key: Hashable) -> Hashable:
         """That of the open event whose source this one moves in step with, or else its own."""
@@ -115,11 +126,11 @@ class Events:
         )
 
     def _expire(self, now: int) -> Iterator[Event]:
-        while self._open:
-            stalest = next(iter(self._open.values()))
-            if now - stalest.tick <= PATIENCE_TICKS and len(self._open) <= MOST_OPEN:
+        while self._by_age:
+            stalest = next(iter(self._by_age))
+            if now - stalest.tick <= PATIENCE_TICKS and len(self._by_age) <= MOST_OPEN:
                 return
-            yield self._open.popitem(last=False)[1]
+            yield self._close(stalest)
 
 
 def _are_in_step(one: Finding, other: Finding) -> bool:
@@ -127,10 +138,6 @@ def _are_in_step(one: Finding, other: Finding) -> bool:
     return overlap and isclose(one.account.size, other.account.size, rel_tol=DECOY_TOLERANCE)
 
 
-def _order(finding: Finding) -> tuple[int, int, str, str, str]:
+def _order(finding: Finding) -> tuple[int, int, str, str, str, int]:
     source, target = finding.account.source or "", finding.account.target or ""
-    return finding.tick, finding.start_ns, finding.evidence.detector, source, target
-
-
-def _strength(finding: Finding) -> tuple[int, float, float]:
-    return finding.account.severity.rank, finding.account.size, finding.evidence.belief
+    return finding.tick, finding.start_ns, finding.evidence.detector, source, target, finding.input

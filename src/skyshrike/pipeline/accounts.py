@@ -17,6 +17,7 @@ HELD = {
     Kind.ARP: "ARP",
     Kind.PROTECTED: "protected 802.11 data",
     Kind.STATION: "other 802.11",
+    Kind.BLUETOOTH: "Bluetooth",
     Kind.TELEMETRY: "telemetry",
 }
 FAULTS = {

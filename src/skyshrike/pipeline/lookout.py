@@ -11,6 +11,7 @@ from skyshrike.detectors.drones.makers import watched_prefixes
 from skyshrike.pipeline.accounts import Evicting
 from skyshrike.pipeline.run import Run
 from skyshrike.stream.batches import Batch
+from skyshrike.views.carriers import note_carriers
 from skyshrike.views.flows.view import Flows
 from skyshrike.views.hosts.scopes import Scope
 from skyshrike.views.hosts.view import Hosts, hosts_frame
@@ -36,6 +37,7 @@ class Sighting(NamedTuple):
 class Lookout:
     def __init__(self, run: Run, views: list[View], watches: Sequence[Watch]) -> None:
         self._run, self._watches, limits = run, watches, run.limits
+        self.carriers: dict[str, int] = {}  # each with the tick at which it was first heard
         self._flows = Flows(limits, reports=True)
         self._links = Links(limits, watched_prefixes())
         self._hosts = {view: Hosts(view, limits) for view in views if isinstance(view, Scope)}
@@ -67,6 +69,7 @@ class Lookout:
         closed = self._run.track_hosts(batch, contacts, list(self._hosts.values()))
         for scope, rows in zip(self._hosts, closed, strict=True):
             yield scope, rows, partial(_hosts_table, scope)
+        note_carriers(batch, self.carriers)
         for watch in self._watches:
             for name, found in watch.track(batch):
                 yield name, found, partial(watch.table, name)

@@ -1,7 +1,7 @@
 """Captures to incidents."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,14 +11,16 @@ from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Detector, Finding
 from skyshrike.detectors.catalogue import WATCHES, load_detectors
 from skyshrike.fusion.events import Events
-from skyshrike.fusion.verdict import conclude
+from skyshrike.fusion.verdict import Judge
 from skyshrike.incident import Incident
 from skyshrike.pipeline.accounts import HELD, summarise, warn_of_problems
 from skyshrike.pipeline.lookout import Lookout
 from skyshrike.pipeline.run import Paths, Run
-from skyshrike.site import Site, read_site
+from skyshrike.site import Site
+from skyshrike.site.file import read_site
 from skyshrike.summary import Summary
 from skyshrike.views.shards import Limits
+from skyshrike.views.watch import Watch
 
 
 class Scan:
@@ -32,11 +34,12 @@ class Scan:
         threads: int | None = None,
         limits: Limits | None = None,
         warns: bool = False,
+        watches: Sequence[Watch] = (),
     ) -> None:
         self._site = Site() if site is None else read_site(Path(site))
         self._detectors = load_detectors(None if rules is None else Path(rules), self._site)
         self.run = Run(paths, threads, limits or Limits())
-        watches = [watch(self.run.limits, self._site) for watch in WATCHES]
+        watches = [*(watch(self.run.limits, self._site) for watch in WATCHES), *watches]
         self._lookout = Lookout(self.run, [detector.view for detector in self._detectors], watches)
         self._severities: Counter[str] = Counter()
         self._ignored = 0
@@ -64,17 +67,17 @@ class Scan:
 
     def _find(self, warns: bool) -> Iterator[Incident]:
         events = Events(self._site)
-        input_names = self.run.input_names
+        judge = Judge(self._site, events.fleet, self.run.input_names, self._lookout.carriers)
         for rows, now, is_last in self._lookout:
             findings: list[Finding] = []
             for detector in self._detectors:
                 if detector.view in rows:
                     findings += detector.findings(rows[detector.view])
             for event in events.advance(findings, now, is_last):
-                if event.findings and event.is_ignored:
+                incident = judge.conclude(event)
+                if incident and event.is_ignored:
                     self._ignored += 1
-                elif event.findings:
-                    incident = conclude(event, self._site, input_names)
+                elif incident:
                     self._severities[incident.severity.value] += 1
                     yield incident
         if warns:
@@ -96,6 +99,8 @@ def scan(
 
 
 def _lack(detector: Detector, heard_protected: bool) -> str:
+    if Kind.STATION in detector.needs or Kind.BLUETOOTH in detector.needs:
+        return "no radio frames"
     if Kind.PROTECTED in detector.needs:
         return "no data frames"
     return "frames are protected" if heard_protected else f"no {HELD[detector.needs[0]]} packets"

@@ -8,6 +8,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from skyshrike.errors import InputError
+from skyshrike.sinks.plain import inert, printable
 
 # Polars holds a few groups at once, and 330 kB about each one until the file ends.
 ROW_GROUP_ROWS = 65_536
@@ -19,6 +20,17 @@ def writer_for(path: Path) -> Callable[[Iterable[pl.DataFrame], IO[bytes]], None
     if path.suffix.lower() not in writers:
         raise InputError(f"{path}: unknown kind of table; end the name in .parquet or .csv")
     return writers[path.suffix.lower()]
+
+
+def as_text(part: pl.DataFrame) -> pl.DataFrame:
+    """For CSV: with no cell that a terminal or a spreadsheet would obey."""
+    for name in part.select(pl.col(pl.String)).columns:
+        risky = part[name].filter(part[name].str.contains(r"^\s*[=+\-@]|[^ -~]")).unique()
+        if len(risky):
+            part = part.with_columns(
+                part[name].replace({one: inert(printable(one)) for one in risky})
+            )
+    return part
 
 
 def write_csv(parts: Iterable[pl.DataFrame], file: IO[bytes]) -> None:

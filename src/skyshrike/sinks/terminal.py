@@ -1,7 +1,8 @@
 """Incidents for a person: what, who, when, how sure, and why."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TextIO
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.text import Text
@@ -37,6 +38,7 @@ def _lines(incident: Incident, names_input: bool) -> Iterator[Text]:
     severity = incident.severity.upper().ljust(MARGIN), STYLES[incident.severity]
     yield Text.assemble(severity, (incident.kind, "bold"), "  ", printable(incident.summary))
     yield _line("who", _parties(incident))
+    yield from (_line(label, text) for label, text in _particulars(incident.details) if text)
     length = duration_text(incident.end - incident.start)
     place = f", in {incident.input}" if names_input else ""
     yield _line("when", f"{incident.start:%Y-%m-%d %H:%M:%S} UTC, for {length}{place}")
@@ -44,19 +46,50 @@ def _lines(incident: Incident, names_input: bool) -> Iterator[Text]:
     for number, evidence in enumerate(incident.evidence):
         line = _line("" if number else "why", evidence.reason)
         yield line.append(f"  [{evidence.detector} {evidence.belief:.0%}]", "dim")
-    yield _line("filter", incident.filter)
+    if incident.filter:
+        yield _line("filter", incident.filter)
 
 
 def _line(label: str, text: str) -> Text:
     return Text.assemble(" " * MARGIN, (label.ljust(LABEL), "dim"), printable(text))
 
 
+def _particulars(details: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    def filled(*templates: str) -> str:
+        names = [re.findall(r"{(\w+)", template) for template in templates]
+        return ", ".join(
+            template.format_map(details)
+            for template, needed in zip(templates, names, strict=True)
+            if all(details.get(name) is not None for name in needed)
+        )
+
+    yield (
+        "id",
+        filled("{make}", "serial {serial}", "operator {operator_id}", "Remote ID {remote_id}"),
+    )
+    yield (
+        "where",
+        filled(
+            "{latitude:.5f} {longitude:.5f}",
+            "{altitude_m:.0f} m",
+            "operator at {operator_latitude:.5f} {operator_longitude:.5f}",
+        ),
+    )
+    yield "radio", filled('network "{ssid}"', "channel {channel}", "{signal_dbm} dBm")
+
+
 def _parties(incident: Incident) -> str:
+    if "system" in incident.details and not (incident.source or incident.target):
+        return f"MAVLink system {incident.details['system']}"
     targets = _listed(incident.details.get("targets") or [incident.target])
     if incident.kind == "drone":
-        return f"drone {incident.source}" + (f", controller {targets}" if incident.target else "")
-    source = incident.source or _listed(incident.details.get("suspects") or ["many sources"])
-    return f"{source} -> {targets if incident.target else 'many hosts'}"
+        return f"drone {incident.source or 'of the log'}" + (
+            f", controller {targets}" if incident.target else ""
+        )
+    nobody = "many sources" if incident.details.get("sources", 0) > 1 else "unknown sender"
+    source = incident.source or _listed(incident.details.get("suspects") or [nobody])
+    everyone = "many hosts" if incident.kind == "host-sweep" else "anyone in reach"
+    return f"{source} -> {targets if incident.target else everyone}"
 
 
 def _listed(parties: Sequence[str | None]) -> str:
