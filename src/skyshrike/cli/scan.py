@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from enum import StrEnum
+from itertools import tee
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, TYPE_CHECKING, Annotated
@@ -25,6 +26,7 @@ class Format(StrEnum):
     JSON = "json"
     EVE = "eve"
     CSV = "csv"
+    GEOJSON = "geojson"
 
 
 WRITERS = {
@@ -32,8 +34,13 @@ WRITERS = {
     Format.JSON: "skyshrike.sinks.json_lines:write_json",
     Format.EVE: "skyshrike.sinks.eve:write_eve",
     Format.CSV: "skyshrike.sinks.spreadsheet:write_csv",
+    Format.GEOJSON: "skyshrike.sinks.geojson:write_geojson",
 }
-SUFFIXES = {".json": Format.JSON, ".jsonl": Format.JSON, ".ndjson": Format.JSON, ".csv": Format.CSV}
+SUFFIXES = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), Format.JSON),
+    ".csv": Format.CSV,
+    ".geojson": Format.GEOJSON,
+}
 
 
 def _file(purpose: str, *names: str) -> object:
@@ -47,8 +54,9 @@ def scan(
         typer.Option(case_sensitive=False, help="[default: by --out's suffix, or table]"),
     ] = None,
     out: Annotated[Path | None, _file("Write the incidents here.")] = None,
+    report: Annotated[Path | None, _file("Write a page to send to others (HTML).")] = None,
     summary: Annotated[Path | None, _file("Write what was read and skipped, as JSON.")] = None,
-    site: Annotated[Path | None, _file("Your own drones, and hosts to ignore (TOML).")] = None,
+    site: Annotated[Path | None, _file("Your own drones, networks and geofence (TOML).")] = None,
     rules: Annotated[Path | None, _file("Edited rules (TOML); see `skyshrike rules`.")] = None,
     fail_on: Annotated[
         Severity | None,
@@ -56,22 +64,31 @@ def scan(
     ] = None,
     threads: Threads = None,
 ) -> None:
-    """Report the drones and attacks in captures."""
+    """Report the drones and attacks in captures and flight logs."""
     limit_threads(threads)
     import msgspec
 
     from skyshrike.pipeline.scan import Scan
     from skyshrike.sinks.closing import scan_lines, warnings
+    from skyshrike.views.traffic import Traffic
 
-    running = Scan(inputs, site, rules, threads)
-    protect([*running.run.input_names, site, rules], out, summary)
+    traffic = Traffic() if report else None
+    running = Scan(inputs, site, rules, threads, watches=[traffic] if traffic else [])
+    protect([*running.run.input_names, site, rules], out, report, summary)
     format = format or SUFFIXES.get(out.suffix.lower() if out else "", Format.TABLE)
     with ExitStack() as files:
         summary_file = summary and files.enter_context(output(summary))
+        report_file = report and files.enter_context(output(report))
         file = files.enter_context(output(out))
         incidents = _with_progress(running, None if format == Format.TABLE else file)
+        if report:
+            incidents, reported = tee(incidents)
         resolve_name(WRITERS[format])(incidents, file)
         account = running.summary
+        if report_file and traffic:
+            from skyshrike.sinks.report.scan import scan_page
+
+            report_file.write(scan_page(reported, account, traffic))
         if summary_file:
             print(msgspec.json.format(msgspec.json.encode(account)).decode(), file=summary_file)
 

@@ -1,0 +1,117 @@
+"""Tracks and operator positions on a plan to scale, with north up."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from math import floor, log10
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MultipleLocator
+
+from skyshrike.sinks.page import COLOURS, INK, PLOT_STYLE, inline_svg
+from skyshrike.sinks.positions import Position, Whereabouts
+from skyshrike.site.geofence import METRES_PER_DEGREE
+
+NEARBY_M = 5000  # drones further apart get plans of their own, or each would be a dot
+MOST_PLANS = 6
+LEAST_SPAN_M = 40
+MARGIN = 1.4  # leaves room for the scale bar and the arrow
+WIDTH_IN, HEIGHT_IN = 5.2, 4.2
+GROUND = "#f8fafc"
+
+
+class Plan(NamedTuple):
+    svg: Markup
+    colours: dict[int, str]  # by incident number
+    square: str  # the side of one in the grid
+
+
+def plans(places: Mapping[int, Whereabouts]) -> list[Plan]:
+    """`places` are by incident number, and each has a position."""
+    groups: dict[Position, dict[int, Whereabouts]] = {}
+    for number, place in places.items():
+        here = place.positions[0]
+        near = (origin for origin in groups if np.hypot(*_metres([here], origin)[0]) < NEARBY_M)
+        groups.setdefault(next(near, here), {})[number] = place
+    return [_plan(group, origin) for origin, group in list(groups.items())[:MOST_PLANS]]
+
+
+def _metres(positions: Sequence[Position], origin: Position) -> np.ndarray:
+    """East and north of `origin`. Within 50 km, away from the poles, it errs by about 1%."""
+    north, east = (np.reshape(positions, (-1, 2)) - origin).T
+    east = ((east + 180) % 360 - 180) * np.cos(np.radians(origin.latitude))
+    return METRES_PER_DEGREE * np.column_stack([east, north])
+
+
+def _plan(places: dict[int, Whereabouts], origin: Position) -> Plan:
+    points = _metres([one for place in places.values() for one in place.positions], origin)
+    shape = np.array([1, HEIGHT_IN / WIDTH_IN])
+    width_m = MARGIN * max(*np.ptp(points, axis=0) / shape, LEAST_SPAN_M)
+    corner = (points.min(axis=0) + points.max(axis=0) - width_m * shape) / 2
+    square_m = _round_below(width_m / 4)
+    colours = dict(zip(places, cycle(COLOURS), strict=False))
+
+    with matplotlib.rc_context(PLOT_STYLE):
+        figure = Figure(figsize=(WIDTH_IN, HEIGHT_IN))
+        axes = figure.add_axes((0, 0, 1, 1), facecolor=GROUND, axisbelow=True)
+        axes.set(xlim=(0, width_m), ylim=(0, width_m * shape[1]))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MultipleLocator(square_m))
+        axes.tick_params(length=0, labelbottom=False, labelleft=False)
+        for number, place in reversed(places.items()):
+            _draw_place(axes, number, place, colours[number], origin, corner)
+        _draw_scale(axes, square_m, square_m / width_m)
+        _draw_north(axes)
+        return Plan(inline_svg(figure), colours, _length_text(square_m))
+
+
+def _draw_place(
+    axes: Axes, number: int, place: Whereabouts, colour: str, origin: Position, corner: np.ndarray
+) -> None:
+    def draw(positions: Sequence[Position | None], style: str, **look: object) -> np.ndarray:
+        points = _metres([one for one in positions if one], origin) - corner
+        axes.plot(*points.T, style, color=colour, **look)  # type: ignore[arg-type]
+        return points
+
+    draw([place.operator, place.drone], ":", linewidth=1)
+    draw(place.track, "-", linewidth=2.2, gid=f"track-{number}")
+    draw(place.track[:1], "o", markerfacecolor="white", markeredgewidth=1.6)
+    marked = (
+        (draw([place.operator], "s", markersize=15, markeredgecolor="white"), "operator"),
+        (draw([place.drone], "o", markersize=17, markeredgecolor="white"), "drone"),
+    )
+    label = {"ha": "center", "va": "center_baseline", "color": "white", "weight": "bold"}
+    for points, role in marked:
+        for east, north in points:
+            axes.text(east, north, str(number), label, zorder=2, gid=f"{role}-{number}")
+
+
+def _draw_scale(axes: Axes, length_m: float, share: float) -> None:
+    left, height, where = 0.04, 0.045, axes.transAxes
+    ends = [left, left + share], [height, height]
+    axes.plot(*ends, color=INK, linewidth=4, solid_capstyle="butt", transform=where, gid="scale")
+    axes.text(left, height + 0.025, _length_text(length_m), color=INK, size=11, transform=where)
+
+
+def _draw_north(axes: Axes) -> None:
+    across, where = 0.95, axes.transAxes
+    arrow = [across, across + 0.016, across, across - 0.016], [0.92, 0.84, 0.86, 0.84]
+    axes.fill(*arrow, color=INK, transform=where)
+    axes.text(across, 0.935, "N", color=INK, size=11, ha="center", weight="bold", transform=where)
+
+
+def _round_below(length: float) -> float:
+    """
+    >>> _round_below(14), _round_below(499), _round_below(5000)
+    (10, 200, 5000)
+    """
+    power = 10 ** floor(log10(length))
+    return max(count * power for count in (1, 2, 5) if count * power <= length)
+
+
+def _length_text(length_m: float) -> str:
+    return f"{length_m / 1000:,g} km" if length_m >= 1000 else f"{length_m:g} m"

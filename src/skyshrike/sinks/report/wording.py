@@ -1,0 +1,139 @@
+"""The report's sentences, and an incident's details under plain names."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skyshrike.incident import Incident, Severity
+from skyshrike.settings import read_toml
+from skyshrike.sinks.positions import Position, whereabouts
+from skyshrike.summary import Summary
+from skyshrike.times import duration_text
+from skyshrike.words import counted
+
+MOST_LISTED = 6
+# The details that say most come first. Others follow under their own names.
+LABELS = {
+    "drone": "Drone attacked",
+    "make": "Make",
+    "serial": "Serial",
+    "operator_id": "Operator ID",
+    "remote_id": "Remote ID",
+    "altitude_m": "Altitude (m)",
+    "ssid": "Network",
+    "bssid": "Access point",
+    "mac": "MAC address",
+    "macs": "MAC addresses",
+    "signal_dbm": "Signal (dBm)",
+}
+SHOWN_ELSEWHERE = (
+    "track",
+    "latitude",
+    "longitude",
+    "operator_latitude",
+    "operator_longitude",
+    "flow",
+)
+
+
+class Kind(NamedTuple):
+    title: str
+    meaning: str
+    advice: str
+
+
+def read_kinds() -> dict[str, Kind]:
+    tables = read_toml(Path(__file__).with_name("kinds.toml"))
+    return {name: Kind(**table) for name, table in tables.items()}
+
+
+def is_attack(incident: Incident) -> bool:
+    return incident.kind != "drone" and incident.severity != Severity.INFO
+
+
+def headline(incidents: Sequence[Incident], summary: Summary) -> str:
+    if not summary.read:
+        return "Nothing could be checked"
+    drones = sum(incident.kind == "drone" for incident in incidents)
+    attacks = sum(map(is_attack, incidents))
+    found = [counted(*one) for one in ((drones, "drone"), (attacks, "attack")) if one[0]]
+    return f"{' and '.join(found)} found" if found else "No drone or attack in what was checked"
+
+
+def gaps(summary: Summary) -> list[str]:
+    """Why a quiet page may not mean a quiet site."""
+    counts = (
+        (len(summary.not_run), "check", "could not run on this traffic"),
+        (len(summary.problems), "input", "could not be read in full"),
+        (sum(summary.skipped.values()), "frame", "could not be used"),
+        (summary.ignored, "incident", "matched the site file's exceptions"),
+    )
+    found = [f"{counted(count, noun)} {what}" for count, noun, what in counts if count]
+    if summary.channels:
+        found.append(f"the radio was heard on {counted(len(summary.channels), 'channel')} only")
+    return found
+
+
+def tally(incidents: Sequence[Incident]) -> Counter[tuple[Severity, str]]:
+    return Counter((incident.severity, incident.kind) for incident in incidents)
+
+
+def period(start: datetime, end: datetime) -> str:
+    """
+    >>> period(datetime(2026, 1, 1, 12), datetime(2026, 1, 1, 12, 0, 41))
+    '1 Jan 2026, 12:00:00 UTC, for 41 s'
+    """
+    return f"{start.day} {start:%b %Y, %H:%M:%S} UTC, for {duration_text(end - start)}"
+
+
+def coordinates(position: Position) -> str:
+    """
+    >>> coordinates(Position(-33.9, 18.4))
+    '33.90000° S, 18.40000° E'
+    """
+    latitude, longitude = position
+    return (
+        f"{abs(latitude):.5f}° {'S' if latitude < 0 else 'N'}, "
+        f"{abs(longitude):.5f}° {'W' if longitude < 0 else 'E'}"
+    )
+
+
+def facts(incident: Incident) -> Iterator[tuple[str, str]]:
+    details, (_, drone, operator) = incident.details, whereabouts(incident)
+    source, target = ("Drone", "Controller") if incident.kind == "drone" else ("From", "Against")
+    rest = [name for name in details if name not in (*LABELS, *SHOWN_ELSEWHERE)]
+    rows = (
+        ("When", period(incident.start, incident.end)),
+        (source, incident.source),
+        (target, incident.target),
+        ("Last position", drone and coordinates(drone)),
+        ("Operator at", operator and coordinates(operator)),
+        *((label, details.get(name)) for name, label in LABELS.items()),
+        *((name.replace("_per_s", "/s").replace("_", " "), details[name]) for name in rest),
+        ("Input", incident.input),
+    )
+    return ((label, plain(value)) for label, value in rows if value not in (None, "", []))
+
+
+def plain(value: Any) -> str:
+    """
+    >>> plain(1500.0), plain(0.123456), plain(True), plain(list("abcdefgh"))
+    ('1,500', '0.1235', 'yes', 'a, b, c, d, e, f and 2 more')
+    """
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case int() | float():
+            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        case dict():
+            return plain([f"{name}: {plain(one)}" for name, one in value.items()])
+        case list() | tuple():
+            more = f" and {len(value) - MOST_LISTED:,} more" if value[MOST_LISTED:] else ""
+            return ", ".join(map(plain, value[:MOST_LISTED])) + more
+    return str(value)
+
+
+def share(fraction: float) -> str:
+    return f"{fraction:.0%}"
