@@ -15,7 +15,7 @@ from skyshrike.sinks.report.rates import Rates, rates
 from skyshrike.summary import Summary
 from skyshrike.views.traffic import History, Traffic
 
-KEY = {"sent": COLOURS[0], "received": "#8fc4e3", "during": "#fdeccb"}
+KEY = {"sent": COLOURS[0], "received": "#8fc4e3", "during": "#fdf0d5"}
 LEAST_MARGIN = timedelta(seconds=15)  # of ordinary traffic on either side, to compare with
 # A drone's video would bury the few frames that these are made of.
 IN_ANNOUNCEMENTS = "deauth-flood", "beacon-flood", "evil-twin", "remote-id-spoof"

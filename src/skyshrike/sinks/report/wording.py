@@ -1,8 +1,9 @@
 """The report's sentences, and an incident's details under plain names."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +37,13 @@ SHOWN_ELSEWHERE = (
     "operator_longitude",
     "flow",
 )
+LESSER_DRONES = {
+    Severity.LOW: (
+        "possible drone",
+        "A name or an address suggests a drone. That is weak evidence.",
+    ),
+    Severity.INFO: ("own drone", "A drone in the site file, or the vehicle of a flight log."),
+}
 
 
 class Kind(NamedTuple):
@@ -44,22 +52,60 @@ class Kind(NamedTuple):
     advice: str
 
 
-def read_kinds() -> dict[str, Kind]:
+class Group(NamedTuple):
+    """The incidents of one kind and severity."""
+
+    kind: str
+    severity: Severity
+    members: dict[int, Incident]  # by number
+
+    @property
+    def meaning(self) -> str:
+        if self.kind == "drone" and self.severity in LESSER_DRONES:
+            return LESSER_DRONES[self.severity][1]
+        if self.severity == Severity.INFO:
+            return "The signs are too weak to call this an attack."
+        return kinds()[self.kind].meaning
+
+    @property
+    def names(self) -> str:
+        """Of the drones that it is about, or that it was aimed at."""
+        details = [incident.details for incident in self.members.values()]
+        if self.kind == "drone":
+            names = [" ".join(filter(None, map(one.get, ("make", "serial")))) for one in details]
+        else:
+            names = [one.get("drone", "") for one in details]
+        return plain([name for name in dict.fromkeys(names) if name])
+
+
+@cache
+def kinds() -> dict[str, Kind]:
     tables = read_toml(Path(__file__).with_name("kinds.toml"))
     return {name: Kind(**table) for name, table in tables.items()}
 
 
-def is_attack(incident: Incident) -> bool:
-    return incident.kind != "drone" and incident.severity != Severity.INFO
+def groups(numbered: Mapping[int, Incident]) -> list[Group]:
+    members: defaultdict[tuple[str, Severity], dict[int, Incident]] = defaultdict(dict)
+    for number, incident in numbered.items():
+        members[incident.kind, incident.severity][number] = incident
+    return [Group(*key, group) for key, group in members.items()]
 
 
-def headline(incidents: Sequence[Incident], summary: Summary) -> str:
+def headline(incidents: Iterable[Incident], summary: Summary) -> str:
     if not summary.read:
         return "Nothing could be checked"
-    drones = sum(incident.kind == "drone" for incident in incidents)
-    attacks = sum(map(is_attack, incidents))
-    found = [counted(*one) for one in ((drones, "drone"), (attacks, "attack")) if one[0]]
-    return f"{' and '.join(found)} found" if found else "No drone or attack in what was checked"
+    counts = Counter(map(_noun, incidents))
+    nouns = "drone", *(noun for noun, _ in LESSER_DRONES.values()), "attack"
+    found = [counted(counts[noun], noun) for noun in nouns if counts[noun]]
+    if not found:
+        return "No drone or attack in what was checked"
+    return " and ".join(filter(None, (", ".join(found[:-1]), found[-1]))) + " found"
+
+
+def _noun(incident: Incident) -> str | None:
+    if incident.kind != "drone":
+        return None if incident.severity == Severity.INFO else "attack"
+    return LESSER_DRONES[incident.severity][0] if incident.severity in LESSER_DRONES else "drone"
 
 
 def gaps(summary: Summary) -> list[str]:
@@ -74,10 +120,6 @@ def gaps(summary: Summary) -> list[str]:
     if summary.channels:
         found.append(f"the radio was heard on {counted(len(summary.channels), 'channel')} only")
     return found
-
-
-def tally(incidents: Sequence[Incident]) -> Counter[tuple[Severity, str]]:
-    return Counter((incident.severity, incident.kind) for incident in incidents)
 
 
 def period(start: datetime, end: datetime) -> str:
