@@ -46,9 +46,11 @@ CRC_TABLE = np.array([zlib.crc32(bytes([byte]), ALL_ONES) ^ ALL_ONES for byte in
 def parse_elements(body: Bytes, at: int, body_at: int, frame: Record) -> None:
     """`body` is the whole frame, which stands at `body_at` in its batch."""
     is_named = False
+    frame.damaged |= at >= len(body)
     while at < len(body) and not (len(body) - at == FCS_BYTES and _ends_in_fcs(body)):
         if at + 2 > len(body) or at + 2 + read_u8(body, at + 1) > len(body):
-            frame.damaged = True
+            is_padding = is_named and read_u8(body, at) == 0 and at + 1 == len(body)
+            frame.damaged |= not is_padding
             return
         element, start = read_u8(body, at), at + 2
         at = start + read_u8(body, at + 1)
@@ -66,7 +68,6 @@ def parse_elements(body: Bytes, at: int, body_at: int, frame: Record) -> None:
                 _parse_rsn(value, frame)
         elif element == VENDOR and len(value) >= VENDOR_BYTES:
             _parse_vendor(value, body_at + start, frame)
-    frame.damaged |= not is_named
 
 
 @step
