@@ -8,7 +8,7 @@ from pymavlink.dialects.v10 import all as mavlink_1
 from pymavlink.dialects.v20 import all as mavlink_2
 
 import skyshrike
-from skyshrike.decode.drones.mavlink_seeds import SEEDS
+from skyshrike.capture.mavlink_seeds import SEEDS
 from skyshrike.samples import FAMILIES, LOOKALIKES, drone_link, framing, host, write_pcap
 from tests.engine.traffic import CLIENT, SERVER, pcap, spaced, tcp, udp
 

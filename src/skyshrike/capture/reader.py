@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skyshrike.capture import pcap, pcapng
+from skyshrike.capture import pcap, pcapng, tlog
 from skyshrike.capture.compression import MAGIC_BYTES, Unpacked, unpacked
 from skyshrike.capture.conversions import converted
 from skyshrike.capture.frames import FRAME, DamageError, Stop
@@ -38,7 +38,7 @@ class Capture:
         self.name = name
         self.position = 0  # in the file as stored; stays 0 for a pipe
         self.interface_count = 0
-        self.damage: str | None = None  # why reading ended early
+        self.damage: str | None = None  # why reading ended early, or what it skipped
         self._buffer = np.empty(buffer_bytes, np.uint8)
 
     def pieces(self) -> Generator[tuple[Bytes, np.ndarray]]:
@@ -76,6 +76,8 @@ class Capture:
         else:
             if left and not self.damage:
                 self.damage = f"cut off in the record at byte {passed}"
+            if isinstance(layout, tlog.Tlog):
+                self.damage = layout.damage(self.damage, left)
 
     def _refill(self, stream: BufferedReader | Unpacked, unread: Bytes) -> Bytes:
         """`unread`, followed by as much more as the buffer holds."""
@@ -92,13 +94,15 @@ class Capture:
             self.damage = str(error)
         return self._buffer[:filled]
 
-    def _recognise(self, data: Bytes) -> pcap.Pcap | pcapng.Pcapng:
+    def _recognise(self, data: Bytes) -> pcap.Pcap | pcapng.Pcapng | tlog.Tlog:
         magic = data[:4].tobytes()
         if magic in pcap.MAGICS:
             return pcap.Pcap()
         if magic == pcapng.MAGIC:
             return pcapng.Pcapng()
+        if tlog.is_tlog(data):
+            return tlog.Tlog()
         cause = self.damage or ("not a capture" if magic else "empty")
         raise InputError(
-            f"{self.name}: {cause}; give a pcap or pcapng file, plain or under gzip or zstd"
+            f"{self.name}: {cause}; give a pcap, pcapng or tlog file, plain or under gzip or zstd"
         )

@@ -1,0 +1,106 @@
+"""MAVLink framing: where a frame ends, and whether its checksum holds.
+
+v1: FE, length, sequence, system, component, id, payload, checksum.
+v2: FD, length, two bytes of flags, sequence, system, component, id (3), payload, checksum, and
+    if signed: link, timestamp (6), signature (6).
+"""
+
+from enum import IntEnum, auto
+
+import numpy as np
+
+from skyshrike.capture.mavlink_seeds import SEEDS
+from skyshrike.kernels.jit import inline, step
+from skyshrike.kernels.wire import Bytes, read_u8, read_u16_le
+
+V1 = 0xFE
+V2 = 0xFD
+V1_HEADER_BYTES = 6
+V2_HEADER_BYTES = 10
+LENGTH_AT = 1
+INCOMPATIBLE_AT = 2
+V1_SEQUENCE_AT = 2  # the system, the component and the id follow it
+V2_SEQUENCE_AT = 4
+CHECKSUM_BYTES = 2
+SIGNED = 0x01
+SIGNATURE_BYTES = 13
+LONGEST_FRAME_BYTES = 280
+
+_IDS, _SEEDS = np.array(sorted(SEEDS.items()), np.int32).T.copy()
+
+
+class Framing(IntEnum):
+    SOUND = 0
+    UNKNOWN_ID = auto()  # so its checksum cannot be checked
+    PARTIAL = auto()
+    BROKEN = auto()
+
+
+@inline
+def is_start(byte: int) -> bool:
+    return byte == V1 or byte == V2
+
+
+@inline
+def is_v2(frame: Bytes) -> bool:
+    return read_u8(frame, 0) == V2
+
+
+@inline
+def is_signed(frame: Bytes) -> bool:
+    return is_v2(frame) and read_u8(frame, INCOMPATIBLE_AT) == SIGNED
+
+
+@inline
+def payload_at(frame: Bytes) -> int:
+    return V2_HEADER_BYTES if is_v2(frame) else V1_HEADER_BYTES
+
+
+@inline
+def header_of(frame: Bytes) -> tuple[int, int, int, int]:
+    """The sequence number, system, component and message id."""
+    at = V2_SEQUENCE_AT if is_v2(frame) else V1_SEQUENCE_AT
+    message = read_u8(frame, at + 3) | (read_u16_le(frame, at + 4) << 8 if is_v2(frame) else 0)
+    return read_u8(frame, at), read_u8(frame, at + 1), read_u8(frame, at + 2), message
+
+
+@step
+def check_frame(data: Bytes) -> tuple[Framing, int]:
+    """What `data`, which is not empty, starts with, and the length of that frame."""
+    if not is_start(read_u8(data, 0)):
+        return Framing.BROKEN, 0
+    if len(data) < payload_at(data):
+        return Framing.PARTIAL, 0
+    if is_v2(data) and read_u8(data, INCOMPATIBLE_AT) & ~SIGNED:
+        return Framing.BROKEN, 0
+    end = payload_at(data) + read_u8(data, LENGTH_AT)
+    length = end + CHECKSUM_BYTES + SIGNATURE_BYTES * is_signed(data)
+    if length > len(data):
+        return Framing.PARTIAL, length
+    seed = _seed_of(header_of(data)[3])
+    if seed < 0:
+        return Framing.UNKNOWN_ID, length
+    checksum = 0xFFFF
+    for at in range(1, end):
+        checksum = _accumulate(checksum, read_u8(data, at))
+    holds = _accumulate(checksum, seed) == read_u16_le(data, end)
+    return Framing.SOUND if holds else Framing.BROKEN, length
+
+
+@inline
+def _seed_of(message: int) -> int:
+    """-1 for an unknown id."""
+    first, count = 0, len(_IDS)
+    while count > 1:
+        half = count >> 1
+        first += half * (_IDS[first + half] <= message)
+        count -= half
+    return _SEEDS[first] if _IDS[first] == message else -1
+
+
+@inline
+def _accumulate(checksum: int, byte: int) -> int:
+    """CRC-16/MCRF4XX, as the specification computes it."""
+    low = (checksum ^ byte) & 0xFF
+    low = (low ^ low << 4) & 0xFF
+    return checksum >> 8 ^ low << 8 ^ low << 3 ^ low >> 4

@@ -1,0 +1,1 @@
+"""MAVLink messages from captures and flight logs, and what the detectors read of them."""

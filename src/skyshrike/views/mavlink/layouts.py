@@ -1,0 +1,62 @@
+"""The names and fields of MAVLink's messages, from the table beside this file."""
+
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from skyshrike.errors import check_known
+
+
+@cache
+def _table() -> dict[str, tuple[int, str]]:
+    lines = (files(__package__) / "layouts.txt").read_text(encoding="ascii").splitlines()[1:]
+    rows = (line.split(" ", 2) for line in lines)
+    return {name: (int(number), layout) for number, name, layout in rows}
+
+
+@cache
+def names() -> dict[int, str]:
+    return {number: name for name, (number, _) in _table().items()}
+
+
+def id_of(name: str) -> int:
+    check_known("message", name, _table())
+    return _table()[name][0]
+
+
+def ids_of(listed: str) -> tuple[int, ...]:
+    """
+    >>> ids_of("HEARTBEAT ATTITUDE")
+    (0, 30)
+    """
+    return tuple(map(id_of, listed.split()))
+
+
+@cache
+def layout_of(name: str) -> np.dtype:
+    """
+    >>> layout_of("SET_MODE").names
+    ('custom_mode', 'target_system', 'base_mode')
+    """
+    entries = (entry.split(":") for entry in _table()[name][1].split())
+    return np.dtype([(field, code) for field, code in entries]).newbyteorder("<")
+
+
+def offset_of(name: str, field: str) -> int:
+    return int((layout_of(name).fields or {})[field][1])
+
+
+def unpack(payloads: np.ndarray, name: str) -> np.ndarray:
+    """Zero-padded payloads, one a row, as records with the named message's fields."""
+    layout = layout_of(name)
+    return np.ascontiguousarray(payloads[:, : layout.itemsize]).view(layout)[:, 0]
+
+
+def fields(records: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Where in `records` the messages of one name are, and their fields as in the specification.
+
+    `at, fixes = fields(records, "GPS_RAW_INT")` gives `fixes["lat"]` at `records["time"][at]`.
+    """
+    at = np.flatnonzero(records["id"] == id_of(name))
+    return at, unpack(records["payload"][at], name)
