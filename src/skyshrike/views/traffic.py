@@ -92,7 +92,7 @@ class Traffic:
         """All of an input's packets count as sent."""
         stations = self._table.stations
         found = np.flatnonzero((stations["high"] == INPUT_HIGH) & (stations["low"] == number))
-        return self._history(next(iter(found), None), only_announcements)
+        return self._history(int(found[0]) if len(found) else None, only_announcements)
 
     @cached_property
     def _slots_by_address(self) -> dict[str, int]:

@@ -10,6 +10,7 @@ STEPS_S = (
     *(count * MINUTE for count in (1, 2, 5, 10, 15, 30)),
     *(count * HOUR for count in (1, 2, 3, 6, 12)),
 )
+FORMS = (DAY, "%Y-%m-%d"), (6 * HOUR, "%a %H:%M"), (MINUTE, "%H:%M"), (1, "%H:%M:%S")
 
 
 def ticks(start_s: float, end_s: float) -> dict[int, str]:
@@ -18,8 +19,8 @@ def ticks(start_s: float, end_s: float) -> dict[int, str]:
     >>> ticks(50, 260)
     {60: '00:01', 120: '00:02', 180: '00:03', 240: '00:04'}
     """
-    least_s = (end_s - start_s) / MOST_STEPS
-    step_s = next((one for one in STEPS_S if one >= least_s), ceil(least_s / DAY) * DAY)
-    form = "%H:%M:%S" if step_s < MINUTE else "%H:%M" if step_s < DAY else "%Y-%m-%d"
+    even_s = (end_s - start_s) / MOST_STEPS
+    step_s = next((one for one in STEPS_S if one >= even_s), ceil(even_s / DAY) * DAY)
+    form = next(form for least_s, form in FORMS if step_s >= least_s)
     times_s = range(ceil(start_s / step_s) * step_s, floor(end_s) + 1, step_s)
     return {time_s: datetime.fromtimestamp(time_s, UTC).strftime(form) for time_s in times_s}

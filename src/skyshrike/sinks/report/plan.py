@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from math import floor, log10
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -22,11 +22,24 @@ LEAST_SPAN_M = 40
 MARGIN = 1.4  # leaves room for the scale bar and the arrow
 WIDTH_IN, HEIGHT_IN = 5.2, 4.2
 GROUND = "#f8fafc"
+DIRECTIONS = (
+    *("north", "north-east", "east", "south-east"),
+    *("south", "south-west", "west", "north-west"),
+)
+
+
+class Entry(NamedTuple):
+    """One incident in a plan's legend."""
+
+    number: int
+    colour: str
+    track_length: str | None
+    from_operator: str | None  # the drone's last position, as a distance and direction
 
 
 class Plan(NamedTuple):
     svg: Markup
-    colours: dict[int, str]  # by incident number
+    entries: list[Entry]
     square: str  # the side of one in the grid
 
 
@@ -53,7 +66,7 @@ def _plan(places: dict[int, Whereabouts], origin: Position) -> Plan:
     width_m = MARGIN * max(*np.ptp(points, axis=0) / shape, LEAST_SPAN_M)
     corner = (points.min(axis=0) + points.max(axis=0) - width_m * shape) / 2
     square_m = _round_below(width_m / 4)
-    colours = dict(zip(places, cycle(COLOURS), strict=False))
+    entries = list(map(_entry, places, places.values(), cycle(COLOURS)))
 
     with matplotlib.rc_context(PLOT_STYLE):
         figure = Figure(figsize=(WIDTH_IN, HEIGHT_IN))
@@ -62,32 +75,45 @@ def _plan(places: dict[int, Whereabouts], origin: Position) -> Plan:
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MultipleLocator(square_m))
         axes.tick_params(length=0, labelbottom=False, labelleft=False)
-        for number, place in reversed(places.items()):
-            _draw_place(axes, number, place, colours[number], origin, corner)
+        for number, colour, *_ in reversed(entries):  # the worst on top
+            _draw_place(axes, number, places[number], colour, origin, corner)
         _draw_scale(axes, square_m, square_m / width_m)
         _draw_north(axes)
-        return Plan(inline_svg(figure), colours, _length_text(square_m))
+        return Plan(inline_svg(figure), entries, _length_text(square_m))
+
+
+def _entry(number: int, place: Whereabouts, colour: str) -> Entry:
+    track_length = from_operator = None
+    if len(place.track) > 1:
+        steps = np.diff(_metres(place.track, place.track[0]), axis=0)
+        track_length = _length_text(np.hypot(*steps.T).sum())
+    if place.drone and place.operator:
+        east, north = _metres([place.drone], place.operator)[0]
+        direction = DIRECTIONS[round(np.degrees(np.arctan2(east, north)) / 45)]
+        from_operator = f"{_length_text(np.hypot(east, north))} {direction}"
+    return Entry(number, colour, track_length, from_operator)
 
 
 def _draw_place(
     axes: Axes, number: int, place: Whereabouts, colour: str, origin: Position, corner: np.ndarray
 ) -> None:
-    def draw(positions: Sequence[Position | None], style: str, **look: object) -> np.ndarray:
+    def draw(positions: Sequence[Position | None], style: str, **look: Any) -> np.ndarray:
         points = _metres([one for one in positions if one], origin) - corner
-        axes.plot(*points.T, style, color=colour, **look)  # type: ignore[arg-type]
+        axes.plot(*points.T, style, color=colour, **look)
         return points
 
     draw([place.operator, place.drone], ":", linewidth=1)
     draw(place.track, "-", linewidth=2.2, gid=f"track-{number}")
     draw(place.track[:1], "o", markerfacecolor="white", markeredgewidth=1.6)
+    pin = {"markersize": 17, "markeredgecolor": "white", "zorder": 3}
     marked = (
-        (draw([place.operator], "s", markersize=15, markeredgecolor="white"), "operator"),
-        (draw([place.drone], "o", markersize=17, markeredgecolor="white"), "drone"),
+        (draw([place.operator], "s", **pin), "operator"),
+        (draw([place.drone], "o", **pin), "drone"),
     )
     label = {"ha": "center", "va": "center_baseline", "color": "white", "weight": "bold"}
     for points, role in marked:
         for east, north in points:
-            axes.text(east, north, str(number), label, zorder=2, gid=f"{role}-{number}")
+            axes.text(east, north, str(number), label, zorder=3, gid=f"{role}-{number}")
 
 
 def _draw_scale(axes: Axes, length_m: float, share: float) -> None:
@@ -114,4 +140,4 @@ def _round_below(length: float) -> float:
 
 
 def _length_text(length_m: float) -> str:
-    return f"{length_m / 1000:,g} km" if length_m >= 1000 else f"{length_m:g} m"
+    return f"{round(length_m / 1000, 1):,g} km" if length_m >= 1000 else f"{length_m:.0f} m"

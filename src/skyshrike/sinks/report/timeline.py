@@ -11,7 +11,6 @@ from skyshrike.sinks.report.rates import rates
 from skyshrike.views.traffic import History
 
 MOST_LANES = 12  # with more incidents, each kind gets one
-SHORTEST_S = 1
 
 
 class Span(NamedTuple):
@@ -24,7 +23,7 @@ class Span(NamedTuple):
 class Lane(NamedTuple):
     kind: str
     number: int | None  # of its incident, if it has only one
-    count: int
+    incidents: int
     marks: list[tuple[Span, Severity]]  # the worst last, and so on top
 
 
@@ -42,7 +41,7 @@ def timeline(
     start = min([start, *(incident.start for incident in incidents)])
     end = max([end, *(incident.end for incident in incidents)])
     edges_s, heard, _ = rates(everything, start, end)
-    start_s, length_s = edges_s[0], max(edges_s[-1] - edges_s[0], SHORTEST_S)
+    start_s, length_s = edges_s[0], edges_s[-1] - edges_s[0]
 
     def span(from_s: float, to_s: float, digits: int) -> Span:
         left, right = (round(100 * (at - start_s) / length_s, digits) for at in (from_s, to_s))
@@ -60,7 +59,7 @@ def timeline(
         lanes.append(Lane(kind, lane_number, len(lane), list(marks.items())))
 
     return Timeline(
-        [(span(at, at, 2).left, label) for at, label in ticks(start_s, start_s + length_s).items()],
+        [(span(at, at, 2).left, label) for at, label in ticks(start_s, edges_s[-1]).items()],
         [
             (span(from_s, to_s, 2), round(100 * rate / heard.max()))
             for from_s, to_s, rate in zip(edges_s, edges_s[1:], heard, strict=False)

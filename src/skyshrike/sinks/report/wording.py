@@ -17,7 +17,7 @@ from skyshrike.words import counted
 MOST_LISTED = 6
 # The details that say most come first. Others follow under their own names.
 LABELS = {
-    "drone": "Drone attacked",
+    "drone": "Aimed at drone",
     "make": "Make",
     "serial": "Serial",
     "operator_id": "Operator ID",
@@ -113,7 +113,7 @@ def gaps(summary: Summary) -> list[str]:
     counts = (
         (len(summary.not_run), "check", "could not run on this traffic"),
         (len(summary.problems), "input", "could not be read in full"),
-        (sum(summary.skipped.values()), "frame", "could not be used"),
+        (sum(summary.skipped.values()), "frame", "had to be skipped"),
         (summary.ignored, "incident", "matched the site file's exceptions"),
     )
     found = [f"{counted(count, noun)} {what}" for count, noun, what in counts if count]
@@ -125,9 +125,10 @@ def gaps(summary: Summary) -> list[str]:
 def period(start: datetime, end: datetime) -> str:
     """
     >>> period(datetime(2026, 1, 1, 12), datetime(2026, 1, 1, 12, 0, 41))
-    '1 Jan 2026, 12:00:00 UTC, for 41 s'
+    '1 Jan 2026, 12:00:00 UTC, for\\xa041\\xa0s'
     """
-    return f"{start.day} {start:%b %Y, %H:%M:%S} UTC, for {duration_text(end - start)}"
+    length = f"for {duration_text(end - start)}".replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{start.day} {start:%b %Y, %H:%M:%S} UTC, {length}"
 
 
 def coordinates(position: Position) -> str:
