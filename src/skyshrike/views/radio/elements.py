@@ -135,6 +135,6 @@ def _parse_vendor(value: Bytes, at: int, frame: Record) -> None:
     elif vendor == FRENCH:
         frame.french_at, frame.french_bytes = at + VENDOR_BYTES, len(value) - VENDOR_BYTES
     elif vendor >> 8 == DJI_OUI and len(value) > DJI_COMMAND_AT:
-        # The flight record says more than the flight purpose, which may follow it.
-        if value[DJI_COMMAND_AT] == DJI_FLIGHT_RECORD or not frame.dji_bytes:
+        is_flight_record = value[DJI_COMMAND_AT] == DJI_FLIGHT_RECORD
+        if is_flight_record or not frame.dji_bytes:  # it says more than a flight purpose does
             frame.dji_at, frame.dji_bytes = at + DJI_COMMAND_AT, len(value) - DJI_COMMAND_AT

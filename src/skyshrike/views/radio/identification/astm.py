@@ -1,5 +1,7 @@
 """Remote ID (ASTM F3411, Open Drone ID): a counter, then one 25-byte message or a pack of them."""
 
+from math import nan
+
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.wire import Bytes, pattern, read_u8, read_u16_le, read_u32_le
 from skyshrike.views.radio.elements import hashed
@@ -113,15 +115,14 @@ def _decode_location(message: Bytes, claim: Record) -> None:
     latitude, longitude = _position(message, POSITION_AT)
     if is_position(latitude, longitude):
         claim.latitude, claim.longitude = latitude, longitude
-    if raw := read_u16_le(message, ALTITUDE_AT) or read_u16_le(message, PRESSURE_ALTITUDE_AT):
-        claim.altitude_m = _metres(raw)
-    if raw := read_u16_le(message, HEIGHT_AT):
-        claim.height_m = _metres(raw)
+    altitude_at = ALTITUDE_AT if read_u16_le(message, ALTITUDE_AT) else PRESSURE_ALTITUDE_AT
+    claim.altitude_m, claim.height_m = _metres(message, altitude_at), _metres(message, HEIGHT_AT)
 
 
 @inline
-def _metres(raw: int) -> float:
-    return raw / 2 - 1000
+def _metres(message: Bytes, at: int) -> float:
+    raw = read_u16_le(message, at)
+    return raw / 2 - 1000 if raw else nan
 
 
 @step

@@ -1,0 +1,11 @@
+"""The watch that these detectors read."""
+
+from skyshrike.detectors.identity.names import any_name
+from skyshrike.site import Site
+from skyshrike.views.radio.watch import Broadcasts
+from skyshrike.views.shards import Limits
+
+
+class DroneBroadcasts(Broadcasts):
+    def __init__(self, limits: Limits, _site: Site) -> None:
+        super().__init__(limits, any_name())

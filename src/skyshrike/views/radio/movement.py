@@ -1,0 +1,141 @@
+"""Whether each position that is claimed for a serial follows from the ones before.
+
+One position out of reach may be a damaged frame, so it is only a rival to the trusted one. It
+becomes a jump when a second frame bears it out, or when several in a row agree with nothing.
+"""
+
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from skyshrike.capture.frames import NS_PER_S
+from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.memory import clear, copy, record_type
+from skyshrike.kernels.recent import UNSEEN, new_recent, recall
+from skyshrike.views.radio.identification.claim import ID, Status, distance_m
+
+# Reach is generous: the stated speed may be stale or always 0, and a position a second late.
+SPEED_MARGIN = 1.5
+SPARE_M_PER_S = 40
+UNSTATED_M_PER_S = 40
+FASTEST_M_PER_S = 150
+LATENESS_S = 1
+ERROR_M = 50
+# A trusted position is kept this long, or short steps at a high rate could add up to any speed.
+TRUST_NS = 2 * NS_PER_S
+RIVAL_NS = 10 * NS_PER_S
+STRAYS_IN_A_ROW = 3
+JUMPS_NS = 60 * NS_PER_S  # jumps further apart are counted afresh
+
+SPOT = record_type(
+    time="i8",
+    latitude="f8",
+    longitude="f8",
+    speed_m_per_s="f8",
+    fix_time="i8",
+    transmitter="i8",
+    heard_since="i8",  # the clock at which its transmitter was first heard
+    is_grounded="?",
+)
+MOVER = record_type(
+    trusted=SPOT, rival=SPOT, has_rival="?", strays="i8", jumps="i8", jumped_at="i8", told_at="i8"
+)
+JUMP = record_type(
+    start="i8",
+    end="i8",
+    tick="i8",
+    input="i8",
+    id=ID,
+    transmitter="i8",  # of the two, the one that came later
+    other="i8",
+    was_grounded="?",
+    distance_m="f8",
+    seconds="f8",
+    jumps="i8",
+)
+
+FOLLOWS, STRAYS, JUMPS = range(3)
+
+
+class Movers(NamedTuple):
+    keys: np.ndarray
+    rows: np.ndarray
+
+
+def new_movers(size: int) -> Movers:
+    return Movers(new_recent(size), np.zeros(size, MOVER))
+
+
+@inline
+def set_spot(spot: Record, frame: Record, claim: Record, heard_since: int) -> None:
+    spot.time, spot.transmitter, spot.heard_since = frame.time, frame.transmitter, heard_since
+    spot.latitude, spot.longitude, spot.fix_time = claim.latitude, claim.longitude, claim.fix_time
+    spot.speed_m_per_s = UNSTATED_M_PER_S if isnan(claim.speed_m_per_s) else claim.speed_m_per_s
+    spot.is_grounded = claim.status == Status.GROUND
+
+
+@inline
+def find_mover(movers: Movers, key: int, clock: int, spot: Record) -> Record:
+    place, previous = recall(movers.keys, key, clock + 1)
+    if previous == UNSEEN:
+        clear(movers.rows[place])
+        copy(movers.rows[place].trusted, spot)
+    return movers.rows[place]
+
+
+@step
+def follow(mover: Record, spot: Record, jump: Record) -> int:
+    """Take in a position. If it JUMPS, describe that in `jump`."""
+    trusted, rival = mover.trusted, mover.rival
+    if _is_within_reach(trusted, spot):
+        mover.strays = 0
+        if abs(spot.time - trusted.time) >= TRUST_NS and not _is_repeat(trusted, spot):
+            copy(trusted, spot)
+        return FOLLOWS
+
+    mover.strays += 1
+    has_rival = mover.has_rival and abs(spot.time - rival.time) <= RIVAL_NS
+    if not (has_rival and (_is_within_reach(rival, spot) or mover.strays >= STRAYS_IN_A_ROW)):
+        copy(rival, spot)
+        mover.has_rival = True
+        return STRAYS
+
+    mover.jumps = mover.jumps + 1 if abs(spot.time - mover.jumped_at) <= JUMPS_NS else 1
+    mover.jumped_at = spot.time
+    _describe(trusted, spot, jump)
+    jump.start, jump.jumps = min(rival.time, spot.time), mover.jumps
+    copy(trusted, spot)
+    mover.has_rival, mover.strays = False, 0
+    return JUMPS
+
+
+@step
+def _is_within_reach(earlier: Record, spot: Record) -> bool:
+    stated = max(earlier.speed_m_per_s, spot.speed_m_per_s)
+    speed = min(SPEED_MARGIN * stated + SPARE_M_PER_S, FASTEST_M_PER_S)
+    return _between_m(earlier, spot) <= speed * (_between_s(earlier, spot) + LATENESS_S) + ERROR_M
+
+
+@inline
+def _is_repeat(earlier: Record, spot: Record) -> bool:
+    """A transmitter that loses its fix repeats the last one, while the aircraft flies on."""
+    return earlier.fix_time == spot.fix_time and _between_m(earlier, spot) == 0
+
+
+@inline
+def _between_m(earlier: Record, spot: Record) -> float:
+    return distance_m(earlier.latitude, earlier.longitude, spot.latitude, spot.longitude)
+
+
+@inline
+def _between_s(earlier: Record, spot: Record) -> float:
+    return abs(spot.time - earlier.time) / NS_PER_S
+
+
+@inline
+def _describe(earlier: Record, spot: Record, jump: Record) -> None:
+    older, newer = (earlier, spot) if earlier.heard_since <= spot.heard_since else (spot, earlier)
+    jump.transmitter, jump.other, jump.end = newer.transmitter, older.transmitter, spot.time
+    jump.distance_m, jump.seconds = _between_m(earlier, spot), _between_s(earlier, spot)
+    jump.was_grounded = earlier.is_grounded

@@ -1,0 +1,96 @@
+"""The ids that one radio has sent lately.
+
+A radio is known by its address. Beacons from many addresses are one radio's too, if they name the
+same BSSID and count up one sequence number between them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skyshrike.capture.frames import NS_PER_S
+from skyshrike.decode.addresses import MAC_GROUP_BIT
+from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.memory import clear, copy, record_type
+from skyshrike.kernels.recent import UNSEEN, new_recent, recall
+from skyshrike.views.radio.identification.claim import ID
+from skyshrike.views.radio.records import Subtype
+
+PLACES = 16
+LATELY_NS = 20 * NS_PER_S
+SEQUENCE_NUMBERS = 4096
+LONGEST_STEP = 64  # in sequence numbers; an adapter misses frames
+
+ENTRY = record_type(id=ID, first="i8", last="i8", frames="i8")
+ROSTER = record_type(transmitter="i8", sequence="i8", told_at="i8", told_of="i8")
+CROWD = record_type(
+    start="i8",
+    end="i8",
+    tick="i8",
+    input="i8",
+    id=ID,  # the latest
+    transmitter="i8",
+    radio="i8",
+    serials="i8",
+    repeated_serials="i8",
+)
+
+
+class Rosters(NamedTuple):
+    keys: np.ndarray
+    heads: np.ndarray
+    entries: np.ndarray  # PLACES for each
+
+
+def new_rosters(size: int) -> Rosters:
+    return Rosters(new_recent(size), np.zeros(size, ROSTER), np.zeros((size, PLACES), ENTRY))
+
+
+@inline
+def find_roster(rosters: Rosters, key: int, frame: Record) -> int:
+    place, previous = recall(rosters.keys, key, frame.clock + 1)
+    roster = rosters.heads[place]
+    advance = (frame.sequence - roster.sequence) % SEQUENCE_NUMBERS
+    is_same_radio = roster.transmitter == frame.transmitter or 0 < advance <= LONGEST_STEP
+    if previous == UNSEEN or not is_same_radio:
+        clear(roster)
+        for at in range(PLACES):
+            clear(rosters.entries[place, at])
+    roster.transmitter, roster.sequence = frame.transmitter, frame.sequence
+    return place
+
+
+@inline
+def radio_of(frame: Record) -> int:
+    is_beacon = frame.subtype == Subtype.BEACON
+    is_station = frame.bssid and not frame.bssid & MAC_GROUP_BIT
+    return frame.bssid if is_beacon and is_station else frame.transmitter
+
+
+@step
+def enrol(entries: np.ndarray, one: Record, time: int, crowd: Record) -> None:
+    """Note the id, and count in `crowd` those of its type. An aircraft may have one of each."""
+    place = 0
+    for at in range(len(entries)):
+        if entries[at].id.key == one.key:
+            place = at
+            break
+        if entries[at].last < entries[place].last:
+            place = at
+    entry = entries[place]
+    if entry.id.key != one.key or abs(time - entry.last) > LATELY_NS:
+        copy(entry.id, one)
+        entry.first, entry.frames = time, 0
+    entry.last = time
+    entry.frames += 1
+
+    crowd.serials = crowd.repeated_serials = 0
+    oldest = crowd.start = crowd.end = time
+    for at in range(len(entries)):
+        entry = entries[at]
+        if entry.id.key and entry.id.type == one.type and abs(time - entry.last) <= LATELY_NS:
+            crowd.serials += 1
+            crowd.repeated_serials += entry.frames > 1
+            # The crowd starts with its second id, as the first may be an honest aircraft's.
+            crowd.start = min(crowd.start, max(oldest, entry.first))
+            oldest = min(oldest, entry.first)

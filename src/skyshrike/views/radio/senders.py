@@ -1,0 +1,253 @@
+"""What each transmitter has said of itself, gathered across frames and reported now and then.
+
+Bluetooth 4 has room for one message a frame, and many beacons hold no more, so a sender remembers.
+"""
+
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from skyshrike.capture.frames import NS_PER_S
+from skyshrike.kernels.hashing import mix
+from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.memory import copy, record_type
+from skyshrike.kernels.slots import MISSING, Slots, schedule
+from skyshrike.kernels.tracker import FINISHED, tracker
+from skyshrike.kernels.wire import Bytes
+from skyshrike.views.radio import movement, roster
+from skyshrike.views.radio.identification.claim import CLAIM, IdType
+from skyshrike.views.radio.records import MAX_SSID_BYTES, RADIO_FRAME, Carrier, Subtype
+
+FIRST_REPORT_TICKS = 2
+REPORT_TICKS = 60
+SILENT_TICKS = 180
+MOST_FIXES = 64  # in one report
+FIX_GAP_NS = 3 * NS_PER_S // 10
+# An alarm that only repeats the last one waits, so that a flood of forgeries stays in the kernel.
+RETELL_NS = 2 * NS_PER_S
+ALWAYS_TOLD_JUMPS = 3
+
+CARRIERS = "beacon", "nan", "bluetooth-4", "bluetooth-5"  # a bit each
+BEACON, NAN, BLUETOOTH_4, BLUETOOTH_5 = 1, 2, 4, 8
+
+FIX = record_type(time="i8", latitude="f8", longitude="f8", altitude_m="f8")
+ITEM = record_type(frame=RADIO_FRAME, claim=CLAIM, tick="i8")
+SENDER = record_type(
+    seen="i8",
+    heard_since="i8",  # by the stream's clock
+    last_tick="i8",
+    new_key="i8",  # of an id that replaces the sender's if it comes again
+    start="i8",  # of the frames since the last report
+    end="i8",
+    tick="i8",
+    frames="i8",
+    input="i8",
+    transmitter="i8",
+    sound_frames="i8",  # from here on, since it was first heard
+    claims="i8",
+    claim=CLAIM,  # the latest of everything
+    ssid=("u1", MAX_SSID_BYTES),
+    carriers="i8",
+    frequency="i8",
+    channel="i8",
+    signal="i8",
+    fixes="i8",
+    track=(FIX, MOST_FIXES),
+)
+COUNTS = record_type(reports="i8", jumps="i8", crowds="i8")
+
+
+class Findings(NamedTuple):
+    """Each array has room for a row an item; `reports` also for one a sender."""
+
+    counts: Record
+    reports: np.ndarray
+    jumps: np.ndarray
+    crowds: np.ndarray
+
+
+class Senders(NamedTuple):
+    slots: Slots
+    heads: np.ndarray
+    halves: np.ndarray  # unused, as a sender has one direction
+    keys: np.ndarray
+    movers: movement.Movers
+    rosters: roster.Rosters
+    spot: Record  # scratch
+    found: Findings
+
+
+@inline
+def _key_of(table: Senders, item: Record) -> int:
+    return mix(table.slots.state.secret, item.frame.transmitter)
+
+
+@inline
+def _begins(_table: Senders, slot: int, _item: Record) -> bool:
+    return slot == MISSING
+
+
+@inline
+def _start(table: Senders, slot: int, item: Record, _half: int) -> None:
+    sender, claim = table.heads[slot], table.heads[slot].claim
+    sender.transmitter, sender.heard_since = item.frame.transmitter, item.frame.clock
+    claim.latitude = claim.longitude = claim.altitude_m = claim.height_m = np.nan
+    claim.operator_latitude = claim.operator_longitude = np.nan
+    schedule(table.slots, slot, item.tick + FIRST_REPORT_TICKS)
+
+
+@step
+def _count(table: Senders, slot: int, item: Record, _half: int) -> None:
+    sender, frame, claim = table.heads[slot], item.frame, item.claim
+    if sender.fixes == MOST_FIXES:
+        _report(sender, item.tick, table.found)
+    _note_frame(sender, frame)
+    if not claim.schemes:
+        return
+    sender.claims += 1
+    sender.carriers |= _carrier_of(frame)
+    if frame.damaged and sender.sound_frames:  # it may be wrong anywhere
+        return
+    sender.sound_frames += not frame.damaged
+    is_own = _note_ids(sender, claim)
+    _note_operator(sender.claim, claim)
+    if claim.id.key and not frame.damaged:
+        _check_ids(table, item)
+    if not isnan(claim.latitude):
+        is_believed = frame.damaged or _check_place(table, sender, item)
+        if is_believed and is_own:
+            _note_place(sender, item)
+
+
+@inline
+def _note_frame(sender: Record, frame: Record) -> None:
+    if not sender.frames:
+        sender.start, sender.end, sender.input = frame.time, frame.time, frame.input
+    sender.frames += 1
+    sender.start, sender.end = min(sender.start, frame.time), max(sender.end, frame.time)
+    sender.last_tick = frame.tick
+    if frame.signal:
+        sender.signal = frame.signal
+    if frame.channel or frame.frequency:
+        sender.channel, sender.frequency = frame.channel, frame.frequency
+    if not frame.damaged:
+        _keep_text(sender.ssid, frame.ssid)
+
+
+@inline
+def _carrier_of(frame: Record) -> int:
+    if frame.carrier == Carrier.WIFI:
+        return NAN if frame.subtype == Subtype.ACTION else BEACON
+    return BLUETOOTH_4 if frame.carrier == Carrier.BLUETOOTH_4 else BLUETOOTH_5
+
+
+@step
+def _keep_text(kept: Bytes, text: Bytes) -> None:
+    for at in range(len(text) if text[0] else 0):
+        kept[at] = text[at]
+
+
+@inline
+def _note_ids(sender: Record, claim: Record) -> bool:
+    """Whether the claim is about the sender's aircraft."""
+    own, one = sender.claim, claim.id
+    if one.key and own.id.key and one.key != own.id.key:
+        if one.type == own.id.type:
+            is_repeated, sender.new_key = one.key == sender.new_key, one.key
+            if not is_repeated:
+                return False
+        elif one.type == IdType.SERIAL:
+            copy(own.second_id, own.id)
+        else:
+            copy(own.second_id, one)
+            return True
+    if one.key:
+        copy(own.id, one)
+        sender.new_key = 0
+    if claim.second_id.key:
+        copy(own.second_id, claim.second_id)
+    return True
+
+
+@inline
+def _note_operator(own: Record, claim: Record) -> None:
+    own.schemes |= claim.schemes
+    _keep_text(own.operator_id, claim.operator_id)
+    _keep_text(own.description, claim.description)
+    if not isnan(claim.operator_latitude):
+        own.operator_latitude = claim.operator_latitude
+        own.operator_longitude = claim.operator_longitude
+
+
+@inline
+def _note_place(sender: Record, item: Record) -> None:
+    """The last fix of a report is the latest: it moves on until it is clear of the one before."""
+    own, claim, fixes = sender.claim, item.claim, sender.fixes
+    has_moved = own.latitude != claim.latitude or own.longitude != claim.longitude
+    own.latitude, own.longitude = claim.latitude, claim.longitude
+    own.altitude_m, own.height_m = claim.altitude_m, claim.height_m
+    if fixes and not has_moved:
+        return
+    if fixes > 1 and abs(sender.track[fixes - 1].time - sender.track[fixes - 2].time) < FIX_GAP_NS:
+        fixes -= 1
+    fix, sender.fixes = sender.track[fixes], fixes + 1
+    fix.time, fix.altitude_m = item.frame.time, claim.altitude_m
+    fix.latitude, fix.longitude = claim.latitude, claim.longitude
+
+
+@inline
+def _check_ids(table: Senders, item: Record) -> None:
+    frame, found, radio = item.frame, table.found, roster.radio_of(item.frame)
+    place = roster.find_roster(table.rosters, mix(radio, 1), frame)
+    head, crowd = table.rosters.heads[place], found.crowds[found.counts.crowds]
+    roster.enrol(table.rosters.entries[place], item.claim.id, frame.time, crowd)
+    size = crowd.serials + crowd.repeated_serials
+    if crowd.serials > 1 and (size > head.told_of or frame.clock - head.told_at >= RETELL_NS):
+        head.told_at, head.told_of = frame.clock, size
+        crowd.tick, crowd.input = item.tick, frame.input
+        crowd.transmitter, crowd.radio = frame.transmitter, radio
+        copy(crowd.id, item.claim.id)
+        found.counts.crowds += 1
+
+
+@inline
+def _check_place(table: Senders, sender: Record, item: Record) -> bool:
+    """Whether the position is to be believed."""
+    frame, found, one = item.frame, table.found, sender.claim.id
+    if item.claim.id.key and item.claim.id.type == one.type:
+        one = item.claim.id
+    movement.set_spot(table.spot, frame, item.claim, sender.heard_since)
+    key = one.key or mix(frame.transmitter, 1)
+    mover = movement.find_mover(table.movers, key, frame.clock, table.spot)
+    jump = found.jumps[found.counts.jumps]
+    verdict = movement.follow(mover, table.spot, jump)
+    is_news = mover.jumps <= ALWAYS_TOLD_JUMPS or frame.clock - mover.told_at >= RETELL_NS
+    if verdict == movement.JUMPS and is_news:
+        mover.told_at, jump.tick, jump.input = frame.clock, item.tick, frame.input
+        copy(jump.id, one)
+        found.counts.jumps += 1
+    return verdict != movement.STRAYS
+
+
+@step
+def _report(sender: Record, tick: int, found: Findings) -> None:
+    if sender.frames:
+        sender.tick = tick
+        copy(found.reports[found.counts.reports], sender)
+        found.counts.reports += 1
+        sender.frames = sender.fixes = 0
+
+
+@inline
+def _review(table: Senders, slot: int, tick: int, found: Findings) -> int:
+    _report(table.heads[slot], tick, found)
+    return FINISHED if tick - table.heads[slot].last_tick > SILENT_TICKS else tick + REPORT_TICKS
+
+
+@inline
+def _end(table: Senders, slot: int, tick: int, found: Findings) -> None:
+    _report(table.heads[slot], tick, found)
+
+
+track_senders = tracker(_key_of, _begins, _start, _count, _review, _end)
