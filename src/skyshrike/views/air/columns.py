@@ -1,0 +1,47 @@
+"""The columns that the views of the air share."""
+
+import numpy as np
+import polars as pl
+
+from skyshrike.views.radio.records import MAX_SSID_BYTES, air_text
+from skyshrike.views.schema import TIME, Column, seconds
+from skyshrike.views.text import mac_text
+
+
+def spell_columns(first: str = "first", last: str = "last") -> tuple[Column, ...]:
+    """What every row has."""
+    return (
+        Column("start", "UTC", "", wall_time(first)),
+        Column("end", "UTC", "", wall_time(last)),
+        *as_they_are("tick", "input"),
+    )
+
+
+def as_they_are(*names: str) -> tuple[Column, ...]:
+    """Columns that no rule reads, and that so need no description."""
+    return tuple(Column(name, "", "") for name in names)
+
+
+def wall_time(clock: str) -> pl.Expr:
+    return (pl.col(clock) + pl.col("wall_offset")).cast(TIME)
+
+
+def between(start: str, end: str) -> pl.Expr:
+    return seconds(pl.col(end) - pl.col(start))
+
+
+def beacon_fields(beacons: np.ndarray, prefix: str = "") -> dict[str, np.ndarray | pl.Series]:
+    """What beacons say of their networks. What is unknown is null."""
+    ssids = beacons["ssid"].copy().view(f"S{MAX_SSID_BYTES}").ravel()
+    names, name_of = np.unique(ssids, return_inverse=True)
+    texts = pl.Series([air_text(name) or None for name in names.tolist()], dtype=pl.String)
+    raw: dict[str, np.ndarray | pl.Series] = {
+        "address": mac_text(beacons["transmitter"]),
+        "ssid": texts.gather(name_of),
+        "channel": pl.Series(beacons["channel"]).replace(0, None),
+        "signal": pl.Series(beacons["signal"]).replace(0, None),
+        "uptime_s": beacons["timestamp"] / 1e6,
+        "security": beacons["security"],
+        "clock": beacons["clock"],
+    }
+    return {prefix + name: values for name, values in raw.items()}
