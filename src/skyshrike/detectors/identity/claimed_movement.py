@@ -20,7 +20,7 @@ class ClaimedMovement(Detector):
 
     name = "claimed-movement"
     kind = "remote-id-spoof"
-    view = "jumps"
+    view = "claimed-jumps"
     needs = (Kind.STATION, Kind.BLUETOOTH)
     inputs = (
         Column("distance_m", "m", "The length of the jump"),

@@ -16,7 +16,7 @@ class ClaimedSerials(Detector):
 
     name = "claimed-serials"
     kind = "remote-id-spoof"
-    view = "crowds"
+    view = "claimed-ids"
     needs = (Kind.STATION, Kind.BLUETOOTH)
     inputs = (
         Column("serials", "", f"Ids of one type from the radio in 20 s, up to {PLACES}"),

@@ -22,7 +22,7 @@ class NetworkName(Detector):
 
     name = "network-name"
     kind = "drone"
-    view = "senders"
+    view = "broadcasts"
     reliability = 0.6
     needs = (Kind.STATION,)
     inputs = (Column("prefix_agrees", "", "1 if its address has a prefix that goes with the name"),)

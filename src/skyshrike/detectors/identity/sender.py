@@ -34,7 +34,7 @@ class BroadcastDetector(Detector):
     """An aircraft that identifies itself by one of `schemes`."""
 
     kind = "drone"
-    view = "senders"
+    view = "broadcasts"
     inputs = (
         Column("claims", "", "Frames with identification from the transmitter so far"),
         Column("sound_frames", "", "Those of them that were not damaged"),

@@ -1,4 +1,4 @@
-"""The views of drones' own broadcasts: `senders`, and the forgers' `jumps` and `crowds`."""
+"""The views of what drones say: `broadcasts`, and `claimed-jumps` and `claimed-ids`."""
 
 import re
 from collections.abc import Iterator, Sized
@@ -65,13 +65,13 @@ class Broadcasts:
         found = _room_for(len(picks), live)
         senders = self._senders._replace(found=found)
         track_senders(senders, items, np.arange(len(picks)), batch.tick, batch.is_last, found)
-        yield "senders", found.reports[: found.counts["reports"]].copy()
-        yield "jumps", found.jumps[: found.counts["jumps"]].copy()
-        yield "crowds", found.crowds[: found.counts["crowds"]].copy()
+        yield "broadcasts", found.reports[: found.counts["reports"]].copy()
+        yield "claimed-jumps", found.jumps[: found.counts["jumps"]].copy()
+        yield "claimed-ids", found.crowds[: found.counts["crowds"]].copy()
 
     def table(self, view: str, runs: list[Any]) -> pl.DataFrame:
         rows = np.concatenate(runs)
-        table = _senders_table(rows) if view == "senders" else _plain_table(rows)
+        table = _senders_table(rows) if view == "broadcasts" else _plain_table(rows)
         return table.with_columns(pl.col("start", "end").cast(TIME))
 
     def _are_named(self, frames: np.ndarray) -> np.ndarray:
