@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import skyshrike
 from skyshrike.samples import ROUTER, write_monitor_pcap
 from skyshrike.samples.attacks.scans import host_sweep, port_scan
+from skyshrike.samples.demo import SERIAL
 from skyshrike.samples.packets import neighbours
 from tests.traffic import ATTACKER, VICTIM, capture, seeded
 
@@ -25,9 +27,12 @@ def records(done):
 
 def test_the_demo_needs_nothing(cli, tmp_path):
     done = cli("demo")
-    assert (tmp_path / "skyshrike-demo/demo.pcap").exists()
+    written = {path.name for path in (tmp_path / "skyshrike-demo").iterdir()}
+    assert written == {"demo.pcap", "demo-air.pcap", "report.html"}
     assert "drone 192.168.10.1, controller 192.168.10.2" in done.stdout
-    assert "3 incidents" in done.stderr
+    assert f"serial {SERIAL}" in done.stdout
+    assert re.search(f"deauth-flood .* aimed at drone {SERIAL}", done.stdout)
+    assert "4 incidents" in done.stderr
 
 
 def test_the_table_says_what_who_when_how_sure_and_why(cli, tmp_path):

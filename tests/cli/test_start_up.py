@@ -21,6 +21,7 @@ def test_a_scan_imports_no_training_library(cli, demo_capture):
     assert "compiling" not in done.stderr
     heavy = {"jax", "lightgbm", "pandas", "scipy.linalg", "scipy.stats", "sklearn"}
     assert imported(done).isdisjoint(heavy)
+    assert imported(done).isdisjoint({"jinja2", "matplotlib", "pymavlink", "pyulog"})
 
 
 def test_the_first_run_says_that_it_compiles(cli, demo_capture, tmp_path):

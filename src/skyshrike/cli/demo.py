@@ -14,11 +14,13 @@ def demo(
         "skyshrike-demo"
     ),
 ) -> None:
-    """Write a sample capture and scan it."""
-    from skyshrike.samples import write_demo
+    """Write sample captures, scan them and write their report."""
+    from skyshrike.samples.demo import write_demo, write_demo_air
 
     out.mkdir(parents=True, exist_ok=True)
-    capture = out / "demo.pcap"
-    write_demo(capture)
-    say(f"wrote {capture}: a generated minute with a drone, two attacks and ordinary traffic")
-    scan([str(capture)])
+    network, air, report = out / "demo.pcap", out / "demo-air.pcap", out / "report.html"
+    write_demo(network)
+    write_demo_air(air)
+    say(f"wrote {network} and {air}: a generated minute with a drone and three attacks")
+    scan([str(network), str(air)], report=report)
+    say(f"wrote {report}; open it in a browser")

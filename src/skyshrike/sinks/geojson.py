@@ -31,7 +31,7 @@ def _features(incident: Incident) -> Iterator[dict[str, Any]]:
     # Altitudes are properties: a third coordinate must be above the ellipsoid, and not all are.
     fixes = details.get("track", ())
     times, altitudes_m = [fix[0] for fix in fixes], [fix[-1] for fix in fixes]
-    if len(track) > 1:
+    if len(set(track)) > 1:
         line = [_coordinates(position) for position in track]
         yield feature("track", "LineString", line, times=times, altitudes_m=altitudes_m)
     if drone:

@@ -16,7 +16,7 @@ from skyshrike.sinks.page import COLOURS, INK, PLOT_STYLE, inline_svg
 from skyshrike.sinks.positions import Position, Whereabouts
 from skyshrike.site.geofence import METRES_PER_DEGREE
 
-NEARBY_M = 5000  # drones further apart get plans of their own, or each would be a dot
+NEARBY_M = 20_000  # drones further apart get plans of their own, or each would be a dot
 MOST_PLANS = 6
 LEAST_SPAN_M = 40
 MARGIN = 1.4  # leaves room for the scale bar and the arrow
@@ -84,7 +84,7 @@ def _plan(places: dict[int, Whereabouts], origin: Position) -> Plan:
 
 def _entry(number: int, place: Whereabouts, colour: str) -> Entry:
     track_length = from_operator = None
-    if len(place.track) > 1:
+    if len(set(place.track)) > 1:
         steps = np.diff(_metres(place.track, place.track[0]), axis=0)
         track_length = _length_text(np.hypot(*steps.T).sum())
     if place.drone and place.operator:

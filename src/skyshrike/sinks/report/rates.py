@@ -1,6 +1,6 @@
 """A station's history as packets per second, in even steps."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ class Rates(NamedTuple):
     received: np.ndarray
 
     @property
-    def step_s(self) -> float:
-        return float(self.edges_s[1] - self.edges_s[0])
+    def step(self) -> timedelta:
+        return timedelta(seconds=self.edges_s[1] - self.edges_s[0])
 
 
 def rates(history: History, start: datetime, end: datetime) -> Rates:

@@ -31,6 +31,7 @@ def scan_page(found: Iterable[Incident], summary: Summary, traffic: Traffic) -> 
     places = {
         number: place for number, one in numbered.items() if (place := whereabouts(one)).positions
     }
+    input_names = [entry.name for entry in summary.inputs]
     not_run = defaultdict(list)
     for detector, reason in summary.not_run.items():
         not_run[reason].append(detector)
@@ -51,7 +52,8 @@ def scan_page(found: Iterable[Incident], summary: Summary, traffic: Traffic) -> 
         places=places,
         plans=plans({number: places[number] for number in in_full if number in places}),
         plots={
-            number: traffic_plot(incident, traffic, summary) for number, incident in in_full.items()
+            number: traffic_plot(incident, traffic, input_names.index(incident.input))
+            for number, incident in in_full.items()
         },
         plot_key=KEY,
         stations_kept=MOST_STATIONS if traffic.forgotten else None,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from skyshrike.incident import Incident, Severity
@@ -30,7 +30,8 @@ class Lane(NamedTuple):
 class Timeline(NamedTuple):
     ticks: list[tuple[float, str]]
     traffic: list[tuple[Span, float]]  # each step's height, in per cent of the peak
-    peak_per_s: float
+    peak_packets: int
+    step: timedelta
     lanes: list[Lane]
 
 
@@ -40,7 +41,7 @@ def timeline(
     """`incidents` are in the order of their numbers."""
     start = min([start, *(incident.start for incident in incidents)])
     end = max([end, *(incident.end for incident in incidents)])
-    edges_s, heard, _ = rates(everything, start, end)
+    edges_s, heard, _ = drawn = rates(everything, start, end)
     start_s, length_s = edges_s[0], edges_s[-1] - edges_s[0]
 
     def span(from_s: float, to_s: float, digits: int) -> Span:
@@ -65,7 +66,8 @@ def timeline(
             for from_s, to_s, rate in zip(edges_s, edges_s[1:], heard, strict=False)
             if rate
         ],
-        heard.max(),
+        round(heard.max() * drawn.step.total_seconds()),
+        drawn.step,
         lanes,
     )
 

@@ -12,7 +12,7 @@ from skyshrike.incident import Incident
 from skyshrike.sinks.page import COLOURS, FAINT_INK, PLOT_STYLE, inline_svg
 from skyshrike.sinks.report.clock import ticks
 from skyshrike.sinks.report.rates import Rates, rates
-from skyshrike.summary import Summary
+from skyshrike.times import from_nanoseconds
 from skyshrike.views.traffic import History, Traffic
 
 KEY = {"sent": COLOURS[0], "received": "#8fc4e3", "during": "#fdf0d5"}
@@ -28,36 +28,28 @@ class TrafficPlot(NamedTuple):
     step: timedelta
 
 
-def traffic_plot(incident: Incident, traffic: Traffic, summary: Summary) -> TrafficPlot | None:
+def traffic_plot(incident: Incident, traffic: Traffic, input_number: int) -> TrafficPlot | None:
     only_announcements = incident.kind in IN_ANNOUNCEMENTS
-    start, end = _window(incident, summary)
-    for address, history in _histories(incident, traffic, summary, only_announcements):
+    whole_input = traffic.of_input(input_number, only_announcements)
+    parties = [party for party in (incident.source, incident.target) if party]
+    if incident.kind.endswith("flood"):  # best seen at its target, since senders are forged
+        parties.reverse()
+    histories = [(party, traffic.of_address(party, only_announcements)) for party in parties]
+    start, end = _window(incident, whole_input)
+    for address, history in [*histories, (None, whole_input)]:
         if history and ((drawn := rates(history, start, end)).sent.any() or drawn.received.any()):
-            step = timedelta(seconds=drawn.step_s)
-            return TrafficPlot(_draw(drawn, incident), address, only_announcements, step)
+            return TrafficPlot(_draw(drawn, incident), address, only_announcements, drawn.step)
     return None
 
 
-def _window(incident: Incident, summary: Summary) -> tuple[datetime, datetime]:
-    """Time in which nothing was captured must not look like silence."""
+def _window(incident: Incident, whole_input: History | None) -> tuple[datetime, datetime]:
+    """The margins stop where the input does: time that was not captured is not silence."""
     margin = max((incident.end - incident.start) / 2, LEAST_MARGIN)
-    first = min(summary.start or incident.start, incident.start)
-    last = max(summary.end or incident.end, incident.end)
-    return max(incident.start - margin, first), min(incident.end + margin, last)
-
-
-def _histories(
-    incident: Incident, traffic: Traffic, summary: Summary, only_announcements: bool
-) -> list[tuple[str | None, History | None]]:
-    """The most telling first. A flood is best seen at its target, since senders are forged."""
-    parties = [incident.source, incident.target]
-    if incident.kind.endswith("flood"):
-        parties.reverse()
-    number = [entry.name for entry in summary.inputs].index(incident.input)
-    return [
-        *((party, traffic.of_address(party, only_announcements)) for party in parties if party),
-        (None, traffic.of_input(number, only_announcements)),
-    ]
+    start, end = incident.start - margin, incident.end + margin
+    if whole_input:
+        first, last = map(from_nanoseconds, whole_input.starts_ns[[0, -1]])
+        start, end = max(start, min(first, incident.start)), min(end, max(last, incident.end))
+    return start, end
 
 
 def _draw(drawn: Rates, incident: Incident) -> Markup:

@@ -1,7 +1,7 @@
 """The report's sentences, and an incident's details under plain names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -23,6 +23,7 @@ LABELS = {
     "operator_id": "Operator ID",
     "remote_id": "Remote ID",
     "altitude_m": "Altitude (m)",
+    "height_m": "Height (m)",
     "ssid": "Network",
     "bssid": "Access point",
     "mac": "MAC address",
@@ -91,10 +92,17 @@ def groups(numbered: Mapping[int, Incident]) -> list[Group]:
     return [Group(*key, group) for key, group in members.items()]
 
 
-def headline(incidents: Iterable[Incident], summary: Summary) -> str:
+def headline(incidents: Sequence[Incident], summary: Summary) -> str:
     if not summary.read:
         return "Nothing could be checked"
-    counts = Counter(map(_noun, incidents))
+    forged = {
+        serial
+        for incident in incidents
+        if incident.kind == "remote-id-spoof" and incident.severity != Severity.INFO
+        for serial in (incident.details.get("serial"), *incident.details.get("serials", ()))
+        if serial
+    }
+    counts = Counter(_noun(incident, forged) for incident in incidents)
     nouns = "drone", *(noun for noun, _ in LESSER_DRONES.values()), "attack"
     found = [counted(counts[noun], noun) for noun in nouns if counts[noun]]
     if not found:
@@ -102,10 +110,12 @@ def headline(incidents: Iterable[Incident], summary: Summary) -> str:
     return " and ".join(filter(None, (", ".join(found[:-1]), found[-1]))) + " found"
 
 
-def _noun(incident: Incident) -> str | None:
+def _noun(incident: Incident, forged: set[str]) -> str | None:
     if incident.kind != "drone":
         return None if incident.severity == Severity.INFO else "attack"
-    return LESSER_DRONES[incident.severity][0] if incident.severity in LESSER_DRONES else "drone"
+    is_doubtful = incident.severity != Severity.INFO and incident.details.get("serial") in forged
+    severity = Severity.LOW if is_doubtful else incident.severity
+    return LESSER_DRONES[severity][0] if severity in LESSER_DRONES else "drone"
 
 
 def gaps(summary: Summary) -> list[str]:
@@ -179,4 +189,5 @@ def plain(value: Any) -> str:
 
 
 def share(fraction: float) -> str:
-    return f"{fraction:.0%}"
+    """Rounding must not read as certainty."""
+    return "over 99%" if fraction > 0.99 else "under 1%" if fraction < 0.01 else f"{fraction:.0%}"

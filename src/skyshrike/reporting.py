@@ -1,0 +1,35 @@
+"""A scan and its report in one call."""
+
+from pathlib import Path
+
+from skyshrike.capture.inputs import PathLike
+from skyshrike.errors import InputError
+from skyshrike.files import replacing
+from skyshrike.incident import Incident
+from skyshrike.pipeline.run import Paths
+from skyshrike.pipeline.scan import Scan
+from skyshrike.sinks.report.scan import scan_page
+from skyshrike.views.traffic import Traffic
+
+
+def write_report(
+    paths: Paths,
+    out: PathLike,
+    *,
+    site: PathLike | None = None,
+    rules: PathLike | None = None,
+    threads: int | None = None,
+) -> list[Incident]:
+    """Write the page of `skyshrike scan --report` to `out`, and return the incidents.
+
+    The other arguments, the errors and the warnings are those of `skyshrike.scan`.
+    """
+    traffic = Traffic()
+    running = Scan(paths, site, rules, threads, warns=True, watches=[traffic])
+    read = [*running.run.input_names, *filter(None, (site, rules))]
+    if Path(out).resolve() in (Path(name).resolve() for name in read):
+        raise InputError(f"{out}: the scan reads that file; write the report to another")
+    with replacing(Path(out)) as scratch, scratch.open("w", encoding="utf-8") as file:
+        incidents = list(running)
+        file.write(scan_page(incidents, running.summary, traffic))
+    return incidents
