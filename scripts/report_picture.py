@@ -1,19 +1,16 @@
 """Take the picture of the demo's report, with Chromium: python -m scripts.report_picture"""
 
-import io
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
 from playwright.sync_api import sync_playwright
 
 PICTURE = Path(__file__).parents[1] / "docs/images/report.png"
 WIDTH = 1000
-LAST_SECTION = "#incident-1"
-COLOURS = 128  # a palette makes the file a third of the size
+LAST_SECTION = "#plans"
 
 
 def screenshot(report: Path) -> bytes:
@@ -31,5 +28,4 @@ def screenshot(report: Path) -> bytes:
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-m", "skyshrike", "demo"], cwd=folder, check=True)
-        picture = Image.open(io.BytesIO(screenshot(Path(folder) / "skyshrike-demo/report.html")))
-    picture.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
+        PICTURE.write_bytes(screenshot(Path(folder) / "skyshrike-demo/report.html"))
