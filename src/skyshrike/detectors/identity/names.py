@@ -2,7 +2,7 @@
 
 import csv
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ def any_name() -> re.Pattern[bytes]:
     return re.compile("|".join(f"(?:{name.pattern})" for name in names()).encode())
 
 
+@lru_cache(maxsize=4096)
 def name_of(ssid: str, mac: str) -> Name | None:
     """
     >>> name_of("Spark-1a2b3c", "60:60:1f:1a:2b:3c").product

@@ -17,13 +17,15 @@ from skyshrike.kernels.tracker import FINISHED, tracker
 from skyshrike.kernels.wire import Bytes
 from skyshrike.views.radio import movement, roster
 from skyshrike.views.radio.identification.claim import CLAIM, IdType
-from skyshrike.views.radio.records import MAX_SSID_BYTES, RADIO_FRAME, Carrier, Subtype
+from skyshrike.views.radio.records import MAX_SSID_BYTES, Carrier, Subtype
 
 FIRST_REPORT_TICKS = 2
 REPORT_TICKS = 60
 SILENT_TICKS = 180
 MOST_FIXES = 64  # in one report
-FIX_GAP_NS = 3 * NS_PER_S // 10
+# An incident thins a long track anyway, so fixes are spaced by a share of the flight so far.
+FIXES_PER_FLIGHT = 150
+SHORTEST_GAP_NS, LONGEST_GAP_NS = 3 * NS_PER_S // 10, 3 * NS_PER_S
 # An alarm that only repeats the last one waits, so that a flood of forgeries stays in the kernel.
 RETELL_NS = 2 * NS_PER_S
 ALWAYS_TOLD_JUMPS = 3
@@ -32,7 +34,7 @@ CARRIERS = "beacon", "nan", "bluetooth-4", "bluetooth-5"  # a bit each
 BEACON, NAN, BLUETOOTH_4, BLUETOOTH_5 = 1, 2, 4, 8
 
 FIX = record_type(time="i8", latitude="f8", longitude="f8", altitude_m="f8")
-ITEM = record_type(frame=RADIO_FRAME, claim=CLAIM, tick="i8")
+ITEM = record_type(frame="i8", claim="i8", tick="i8")  # places in a batch's arrays
 SENDER = record_type(
     seen="i8",
     heard_since="i8",  # by the stream's clock
@@ -75,12 +77,14 @@ class Senders(NamedTuple):
     movers: movement.Movers
     rosters: roster.Rosters
     spot: Record  # scratch
+    frames: np.ndarray  # the rest are of the batch in hand
+    claims: np.ndarray
     found: Findings
 
 
 @inline
 def _key_of(table: Senders, item: Record) -> int:
-    return mix(table.slots.state.secret, item.frame.transmitter)
+    return mix(table.slots.state.secret, table.frames[item.frame].transmitter)
 
 
 @inline
@@ -90,8 +94,8 @@ def _begins(_table: Senders, slot: int, _item: Record) -> bool:
 
 @inline
 def _start(table: Senders, slot: int, item: Record, _half: int) -> None:
-    sender, claim = table.heads[slot], table.heads[slot].claim
-    sender.transmitter, sender.heard_since = item.frame.transmitter, item.frame.clock
+    sender, frame, claim = table.heads[slot], table.frames[item.frame], table.heads[slot].claim
+    sender.transmitter, sender.heard_since = frame.transmitter, frame.clock
     claim.latitude = claim.longitude = claim.altitude_m = claim.height_m = np.nan
     claim.operator_latitude = claim.operator_longitude = np.nan
     schedule(table.slots, slot, item.tick + FIRST_REPORT_TICKS)
@@ -99,7 +103,7 @@ def _start(table: Senders, slot: int, item: Record, _half: int) -> None:
 
 @step
 def _count(table: Senders, slot: int, item: Record, _half: int) -> None:
-    sender, frame, claim = table.heads[slot], item.frame, item.claim
+    sender, frame, claim = table.heads[slot], table.frames[item.frame], table.claims[item.claim]
     if sender.fixes == MOST_FIXES:
         _report(sender, item.tick, table.found)
     _note_frame(sender, frame)
@@ -113,11 +117,11 @@ def _count(table: Senders, slot: int, item: Record, _half: int) -> None:
     is_own = _note_ids(sender, claim)
     _note_operator(sender.claim, claim)
     if claim.id.key and not frame.damaged:
-        _check_ids(table, item)
+        _check_ids(table.rosters, frame, claim, table.found)
     if not isnan(claim.latitude):
-        is_believed = frame.damaged or _check_place(table, sender, item)
+        is_believed = frame.damaged or _check_place(table, sender, frame, claim)
         if is_believed and is_own:
-            _note_place(sender, item)
+            _note_place(sender, frame, claim)
 
 
 @inline
@@ -181,50 +185,52 @@ def _note_operator(own: Record, claim: Record) -> None:
 
 
 @inline
-def _note_place(sender: Record, item: Record) -> None:
+def _note_place(sender: Record, frame: Record, claim: Record) -> None:
     """The last fix of a report is the latest: it moves on until it is clear of the one before."""
-    own, claim, fixes = sender.claim, item.claim, sender.fixes
+    own, track, fixes = sender.claim, sender.track, sender.fixes
     has_moved = own.latitude != claim.latitude or own.longitude != claim.longitude
     own.latitude, own.longitude = claim.latitude, claim.longitude
     own.altitude_m, own.height_m = claim.altitude_m, claim.height_m
     if fixes and not has_moved:
         return
-    if fixes > 1 and abs(sender.track[fixes - 1].time - sender.track[fixes - 2].time) < FIX_GAP_NS:
+    gap_ns = (frame.clock - sender.heard_since) // FIXES_PER_FLIGHT
+    gap_ns = min(max(gap_ns, SHORTEST_GAP_NS), LONGEST_GAP_NS)
+    if fixes > 1 and abs(track[fixes - 1].time - track[fixes - 2].time) < gap_ns:
         fixes -= 1
-    fix, sender.fixes = sender.track[fixes], fixes + 1
-    fix.time, fix.altitude_m = item.frame.time, claim.altitude_m
+    fix, sender.fixes = track[fixes], fixes + 1
+    fix.time, fix.altitude_m = frame.time, claim.altitude_m
     fix.latitude, fix.longitude = claim.latitude, claim.longitude
 
 
 @inline
-def _check_ids(table: Senders, item: Record) -> None:
-    frame, found, radio = item.frame, table.found, roster.radio_of(item.frame)
-    place = roster.find_roster(table.rosters, mix(radio, 1), frame)
-    head, crowd = table.rosters.heads[place], found.crowds[found.counts.crowds]
-    roster.enrol(table.rosters.entries[place], item.claim.id, frame.time, crowd)
+def _check_ids(rosters: roster.Rosters, frame: Record, claim: Record, found: Findings) -> None:
+    radio = roster.radio_of(frame)
+    place = roster.find_roster(rosters, mix(radio, 1), frame)
+    head, crowd = rosters.heads[place], found.crowds[found.counts.crowds]
+    roster.enrol(rosters.entries[place], claim.id, frame.time, crowd)
     size = crowd.serials + crowd.repeated_serials
     if crowd.serials > 1 and (size > head.told_of or frame.clock - head.told_at >= RETELL_NS):
         head.told_at, head.told_of = frame.clock, size
-        crowd.tick, crowd.input = item.tick, frame.input
+        crowd.tick, crowd.input = frame.tick, frame.input
         crowd.transmitter, crowd.radio = frame.transmitter, radio
-        copy(crowd.id, item.claim.id)
+        copy(crowd.id, claim.id)
         found.counts.crowds += 1
 
 
 @inline
-def _check_place(table: Senders, sender: Record, item: Record) -> bool:
+def _check_place(table: Senders, sender: Record, frame: Record, claim: Record) -> bool:
     """Whether the position is to be believed."""
-    frame, found, one = item.frame, table.found, sender.claim.id
-    if item.claim.id.key and item.claim.id.type == one.type:
-        one = item.claim.id
-    movement.set_spot(table.spot, frame, item.claim, sender.heard_since)
+    found, one = table.found, sender.claim.id
+    if claim.id.key and claim.id.type == one.type:
+        one = claim.id
+    movement.set_spot(table.spot, frame, claim, sender.heard_since)
     key = one.key or mix(frame.transmitter, 1)
     mover = movement.find_mover(table.movers, key, frame.clock, table.spot)
     jump = found.jumps[found.counts.jumps]
     verdict = movement.follow(mover, table.spot, jump)
     is_news = mover.jumps <= ALWAYS_TOLD_JUMPS or frame.clock - mover.told_at >= RETELL_NS
     if verdict == movement.JUMPS and is_news:
-        mover.told_at, jump.tick, jump.input = frame.clock, item.tick, frame.input
+        mover.told_at, jump.tick, jump.input = frame.clock, frame.tick, frame.input
         copy(jump.id, one)
         found.counts.jumps += 1
     return verdict != movement.STRAYS

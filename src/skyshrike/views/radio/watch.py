@@ -38,33 +38,32 @@ class Broadcasts:
 
     def __init__(self, limits: Limits, names: re.Pattern[bytes]) -> None:
         self._names = names
-        self._senders = Senders(
-            new_slots(limits.hosts),
+        self._slots = new_slots(limits.hosts)
+        self._state = (
+            self._slots,
             new_table(limits.hosts, SENDER),
             np.zeros(2 * limits.hosts, [("unused", "u1")]),
             new_keys(),
             movement.new_movers(REMEMBERED),
             roster.new_rosters(REMEMBERED),
             new_record(movement.SPOT),
-            _room_for(0, 0),
         )
 
     @property
     def evictions(self) -> int:
-        return int(self._senders.slots.state["evictions"])
+        return int(self._slots.state["evictions"])
 
     def track(self, batch: Batch) -> Iterator[tuple[str, Sized]]:
         frames = radio_frames(batch)
         picks = np.flatnonzero(identifies(frames) | self._are_named(frames))
-        live = int(self._senders.slots.state["live"])
+        live = int(self._slots.state["live"])
         if not len(picks) and not live:
             return
-        items = np.empty(len(picks), ITEM)
-        items["frame"], items["claim"] = frames[picks], claims_of(frames, picks, batch.bodies)
-        items["tick"] = frames["tick"][picks]
+        items, places = np.empty(len(picks), ITEM), np.arange(len(picks))
+        items["frame"], items["claim"], items["tick"] = picks, places, frames["tick"][picks]
         found = _room_for(len(picks), live)
-        senders = self._senders._replace(found=found)
-        track_senders(senders, items, np.arange(len(picks)), batch.tick, batch.is_last, found)
+        senders = Senders(*self._state, frames, claims_of(frames, picks, batch.bodies), found)
+        track_senders(senders, items, places, batch.tick, batch.is_last, found)
         yield "broadcasts", found.reports[: found.counts["reports"]].copy()
         yield "claimed-jumps", found.jumps[: found.counts["jumps"]].copy()
         yield "claimed-ids", found.crowds[: found.counts["crowds"]].copy()
