@@ -31,7 +31,7 @@ class ForgedDismissals(Detector):
             (count, f"{counted(count, noun)} within {seconds:.0f} s, with no cause heard"),
             (row["to_all"], "sent to every station"),
             (row["each_way"], "in the names of both sides"),
-            (row["forged"], f"{row['forged']:,} with a wrong sequence number"),
+            (row["forged"], f"{row['forged']:,} that the named sender cannot have sent"),
         )
         return Account(
             subject=bssid,

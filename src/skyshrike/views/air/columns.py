@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from skyshrike.views.radio.records import MAX_SSID_BYTES, air_text
+from skyshrike.views.radio.text import texts
 from skyshrike.views.schema import TIME, Column, seconds
 from skyshrike.views.text import mac_text
 
@@ -32,12 +32,9 @@ def between(start: str, end: str) -> pl.Expr:
 
 def beacon_fields(beacons: np.ndarray, prefix: str = "") -> dict[str, np.ndarray | pl.Series]:
     """What beacons say of their networks. What is unknown is null."""
-    ssids = beacons["ssid"].copy().view(f"S{MAX_SSID_BYTES}").ravel()
-    names, name_of = np.unique(ssids, return_inverse=True)
-    texts = pl.Series([air_text(name) or None for name in names.tolist()], dtype=pl.String)
     raw: dict[str, np.ndarray | pl.Series] = {
         "address": mac_text(beacons["transmitter"]),
-        "ssid": texts.gather(name_of),
+        "ssid": texts(beacons["ssid"]),
         "channel": pl.Series(beacons["channel"]).replace(0, None),
         "signal": pl.Series(beacons["signal"]).replace(0, None),
         "uptime_s": beacons["timestamp"] / 1e6,

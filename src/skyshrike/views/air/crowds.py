@@ -91,7 +91,7 @@ def _admit(crowd: Record, frame: Record, mark: int) -> None:
         crowd.networks = crowd.returned = crowd.alike = crowd.renamed = 0
     crowd.renamed += crowd.networks > 0 and frame.ssid_key != newest.ssid_key
     crowd.alike += (
-        STRONG_DBM <= frame.signal < 0 and abs(widen(frame.signal) - newest.signal) <= ALIKE_DB
+        frame.signal >= STRONG_DBM and abs(widen(frame.signal) - newest.signal) <= ALIKE_DB
     )
     crowd.networks += 1
     crowd.mark = mark
@@ -120,7 +120,7 @@ MEASURES = (
     Column(
         "alike_share",
         "",
-        "Share of them that are strong, and within 6 dB of the one before",
+        "Share of them that are neither weak nor over 6 dB from the one before",
         pl.col("alike") / pl.col("networks"),
     ),
     Column(

@@ -22,6 +22,7 @@ from skyshrike.views.air.state import (
     NS_PER_MS,
     Air,
     Deed,
+    is_as_loud,
     key_of,
     note_deed,
     numbers_ahead,
@@ -36,14 +37,14 @@ ROUND_NS = 750 * NS_PER_MS
 JOIN_ALLOWANCE = 3  # a disassociation, a deauthentication and the other side's
 JOIN_NS = 30 * NS_PER_S
 REPLY_NS = 20 * NS_PER_MS
-ONE_SIDED_NS = 200 * NS_PER_MS
+DRAINING_NS = 200 * NS_PER_MS  # for the data that was already queued
 IN_STEP_NUMBERS = 128
 FRESH_BEACON_NS = 3 * NS_PER_S
-OTHER_RADIO_DB = 10  # one radio's frames fade by less between two beacons
 
 # Reason codes (802.11, table 9-49).
 NOT_ASSOCIATED = 6, 7
 FAILED_TO_JOIN = 2, 3, 8, 15, 23
+HAS_GONE = 4, 34
 
 
 @step
@@ -65,30 +66,48 @@ def note_dismissal(air: Air, frame: Record) -> None:
     if is_open(air.points, key_of(bssid), frame.clock):
         copy(spell.beacon, spell_of(air.points, key_of(bssid), frame).beacon)
 
-    is_own = is_forged = False
-    if not from_station and frame.clock - spell.beacon.clock <= FRESH_BEACON_NS:
-        is_in_step = abs(numbers_ahead(frame, spell.beacon)) <= IN_STEP_NUMBERS
-        is_as_loud = abs(widen(frame.signal) - spell.beacon.signal) < OTHER_RADIO_DB
-        is_own, is_forged = is_in_step and is_as_loud, not (is_in_step or is_as_loud)
-    is_forged |= is_same_number and not is_own
-
-    is_explained = _ends_attempt(air, spell, frame) and (
-        widen(frame.reason) in FAILED_TO_JOIN or not is_forged
-    )
-    is_explained |= _answers_data(air, spell, frame, from_station) and not is_forged
+    is_own, is_forged = (False, False) if from_station else _compare_radios(frame, spell.beacon)
+    # Data from the frame's receiver is a cause; from its supposed sender, a contradiction.
+    sent_at, received_at = time_of(air, station, Deed.SENT), time_of(air, station, Deed.RECEIVED)
+    cause_at, contradicted_at = (received_at, sent_at) if from_station else (sent_at, received_at)
+    joined_at, previous_at = time_of(air, station, Deed.JOINED), spell.previous_at
+    is_contradicted = max(joined_at, 0) < previous_at < contradicted_at - DRAINING_NS
+    is_forged |= (is_same_number or is_contradicted) and not is_own
     spell.previous_at = frame.clock
-    if is_explained:
+
+    reason = widen(frame.reason)
+    if _follows_attempt(spell, frame, joined_at) and (reason in FAILED_TO_JOIN or not is_forged):
         return
-    _count(spell, frame, from_station, is_own, is_forged)
+    is_answer = (
+        reason in NOT_ASSOCIATED
+        and cause_at >= max(previous_at, frame.clock - REPLY_NS)
+        and frame.clock - contradicted_at > DRAINING_NS
+    )
+    if is_answer and not is_forged:
+        return
+    is_routine = is_own or (reason in HAS_GONE and not is_forged)
+    _count(spell, frame, from_station, is_routine, is_forged)
+    # Some radios resend a frame at once without marking it, so that begins no round.
+    if is_forged and frame.clock >= max(spell.forged_round_at + ROUND_NS, previous_at + REPLY_NS):
+        spell.forged_rounds, spell.forged_round_at = spell.forged_rounds + 1, frame.clock
     if spell.unexplained >= LEAST_FRAMES:
         report(air.dismissals, spell)
-        if not is_own:
+        if not is_routine:
             note_deed(air, bssid, Deed.CLEARED, frame.clock)
 
 
 @inline
-def _ends_attempt(air: Air, spell: Record, frame: Record) -> bool:
-    joined_at = time_of(air, spell.station, Deed.JOINED)
+def _compare_radios(frame: Record, beacon: Record) -> tuple[bool, bool]:
+    """Whether it comes from the beacon's radio, and whether from another. It may show neither."""
+    if frame.clock - beacon.clock > FRESH_BEACON_NS:
+        return False, False
+    is_in_step = abs(numbers_ahead(frame, beacon)) <= IN_STEP_NUMBERS
+    is_alike = is_as_loud(frame, beacon)
+    return is_in_step and is_alike, not (is_in_step or is_alike)
+
+
+@inline
+def _follows_attempt(spell: Record, frame: Record, joined_at: int) -> bool:
     if joined_at > spell.joined_at and frame.clock - joined_at <= JOIN_NS:
         spell.joined_at, spell.allowance = joined_at, JOIN_ALLOWANCE
     spell.allowance -= 1
@@ -96,20 +115,9 @@ def _ends_attempt(air: Air, spell: Record, frame: Record) -> bool:
 
 
 @inline
-def _answers_data(air: Air, spell: Record, frame: Record, from_station: bool) -> bool:
-    """One side still sends data, and the other, which has forgotten it, sends none."""
-    sent_at = time_of(air, spell.station, Deed.SENT)
-    received_at = time_of(air, spell.station, Deed.RECEIVED)
-    cause_at, own_at = (received_at, sent_at) if from_station else (sent_at, received_at)
-    return (
-        widen(frame.reason) in NOT_ASSOCIATED
-        and cause_at >= max(spell.previous_at, frame.clock - REPLY_NS)
-        and frame.clock - own_at > ONE_SIDED_NS
-    )
-
-
-@inline
-def _count(spell: Record, frame: Record, from_station: bool, is_own: bool, is_forged: bool) -> None:
+def _count(
+    spell: Record, frame: Record, from_station: bool, is_routine: bool, is_forged: bool
+) -> None:
     if not spell.unexplained:
         spell.first = frame.clock
     spell.reason = frame.reason
@@ -118,10 +126,10 @@ def _count(spell: Record, frame: Record, from_station: bool, is_own: bool, is_fo
     spell.from_station += from_station
     spell.forged += is_forged
     # An access point may keep dismissing one station, but has no cause to keep dismissing all.
-    if frame.clock - spell.round_at >= ROUND_NS and (spell.station & MAC_GROUP_BIT or not is_own):
+    if frame.clock - spell.round_at >= ROUND_NS and (
+        spell.station & MAC_GROUP_BIT or not is_routine
+    ):
         spell.rounds, spell.round_at = spell.rounds + 1, frame.clock
-    if is_forged and frame.clock - spell.forged_round_at >= ROUND_NS:
-        spell.forged_rounds, spell.forged_round_at = spell.forged_rounds + 1, frame.clock
 
 
 MEASURES = (
@@ -144,11 +152,14 @@ MEASURES = (
         "Those in the name of the side that sent fewer",
         pl.min_horizontal("from_station", pl.col("unexplained") - pl.col("from_station")),
     ),
-    Column("rounds", "", "Those 0.75 s apart, without the access point's own to one station"),
+    Column(
+        "rounds", "", "Those 0.75 s apart, without an access point's routine ones to one station"
+    ),
     Column(
         "forged",
         "",
-        "Those that repeat a sequence number, or differ from the beacons in number and strength",
+        "Those that repeat a sequence number, differ from the beacons in number and strength, "
+        "or whose sender goes on sending data",
     ),
     Column("forged_rounds", "", "Forged ones 0.75 s apart"),
 )

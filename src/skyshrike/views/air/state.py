@@ -7,7 +7,7 @@ import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline
+from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.recent import new_recent, peek, recall
 from skyshrike.views.air.ledger import Ledger, new_ledger, spell_type
@@ -18,6 +18,7 @@ NS_PER_MS = NS_PER_S // 1000
 SEQUENCE_NUMBERS = 4096
 REMEMBERED_DEEDS = 1 << 16
 CHANNELS = 1024
+OTHER_RADIO_DB = 10  # one radio's frames fade by less between two beacons
 
 # An address, a name or a channel, with the beacon that stands for it.
 BEACONED = spell_type(beacon=RADIO_FRAME)
@@ -146,7 +147,12 @@ def time_of(air: Air, station: int, deed: Deed) -> int:
 def numbers_ahead(frame: Record, earlier: Record) -> int:
     """How far the frame's sequence number is past the other's; negative if it is behind."""
     half = SEQUENCE_NUMBERS // 2
-    return (half + np.int64(frame.sequence) - np.int64(earlier.sequence)) % SEQUENCE_NUMBERS - half
+    return (half + widen(frame.sequence) - earlier.sequence) % SEQUENCE_NUMBERS - half
+
+
+@inline
+def is_as_loud(frame: Record, earlier: Record) -> bool:
+    return abs(widen(frame.signal) - earlier.signal) < OTHER_RADIO_DB
 
 
 @inline

@@ -15,7 +15,7 @@ from skyshrike.views.air.columns import (
     wall_time,
 )
 from skyshrike.views.air.ledger import report, spell_of
-from skyshrike.views.air.state import Air, Mark, is_identifying
+from skyshrike.views.air.state import Air, Mark, is_as_loud, is_identifying
 from skyshrike.views.radio.records import Security
 from skyshrike.views.schema import Column, fields, select
 
@@ -44,11 +44,19 @@ def note_twins(air: Air, network: Record, frame: Record, reports_all: bool) -> N
 
 
 @inline
+def _lead_ns(frame: Record, earlier: Record) -> float:
+    """How far the one's clock is ahead of the other's. Timestamps may hold any 64 bits."""
+    gained_us = float(frame.timestamp) - float(earlier.timestamp)
+    return gained_us * NS_PER_US - (frame.clock - earlier.clock)
+
+
+@step
 def _is_same_radio(frame: Record, earlier: Record) -> bool:
-    drift_ns = (frame.timestamp - earlier.timestamp) * NS_PER_US - (frame.clock - earlier.clock)
+    if is_identifying(frame) != is_identifying(earlier) and is_as_loud(frame, earlier):
+        return True  # a Remote ID module writes beacons of its own between its radio's
     # Two sensors' clocks may differ, and a stopped clock has no drift to go by.
     keeps_time = (
-        abs(drift_ns) <= SAME_CLOCK_NS
+        abs(_lead_ns(frame, earlier)) <= SAME_CLOCK_NS
         or frame.input != earlier.input
         or frame.timestamp == earlier.timestamp
     )
@@ -83,8 +91,7 @@ def _find_namesake(air: Air, network: Record, frame: Record) -> bool:
     if network.beacons == 1:
         is_sudden = network.marks >> Mark.SUDDEN.value & 1 != 0
         network.is_late = holder.clock != 0 and (is_sudden or frame.clock - name.first >= LATE_NS)
-    lead_ns = (frame.timestamp - holder.timestamp) * NS_PER_US - (frame.clock - holder.clock)
-    is_senior = lead_ns > SAME_CLOCK_NS and not network.is_late
+    is_senior = _lead_ns(frame, holder) > SAME_CLOCK_NS and not network.is_late
     if holder.transmitter == frame.transmitter or frame.clock - holder.clock > GONE_NS or is_senior:
         copy(holder, frame)
         network.namesake.clock = 0
