@@ -44,7 +44,10 @@ class Sender:
     def send(self, time_s: float, name: str, /, **fields: Any) -> Sent:
         """Fields that are not named are zero."""
         kind = getattr(dialect, f"MAVLink_{name.lower()}_message")
-        message = kind(**_blank(kind) | fields)
+        return self.relay(time_s, kind(**_blank(kind) | fields))
+
+    def relay(self, time_s: float, message: Any) -> Sent:
+        """A pymavlink message, under this sender's header."""
         self._link.signing.timestamp = round((time_s - SIGNING_EPOCH_S) * SIGNING_TICKS_PER_S)
         frame = message.pack(self._link, force_mavlink1=self._version == 1)
         self._link.seq = (self._link.seq + 1) % 256

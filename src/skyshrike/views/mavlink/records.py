@@ -1,5 +1,6 @@
 """The record of one MAVLink message, and the bounded tables that kernels keep about them."""
 
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ MESSAGE = record_type(
     from_autopilot="?",  # its sender has reported as one
     protocol="u1",  # 0 in a flight log, as are the addresses and ports
     compatible="u1",  # v2's second byte of flags
-    rewound="?",  # the autopilot's uptime returned to the count that it had left
+    leap="u1",
     inbound="?",  # it may reach the vehicle
     place="i8",  # a key for its flight log, or for its vehicle's address
     session="i8",  # counts from 1; a place starts a new one when its vehicle reboots
@@ -44,6 +45,15 @@ MESSAGE = record_type(
     trailer=("u1", 16),  # the checksum and, if signed, link, timestamp and signature
     payload=("u1", PAYLOAD_BYTES),  # padded with zeros
 )
+
+
+class Leap(IntEnum):
+    """What the uptime in an autopilot's message did."""
+
+    NONE = 0
+    BACK = auto()
+    RETURN = auto()  # to the count that it had left, which no reboot does
+
 
 _COUNTS = record_type(evictions="i8")
 

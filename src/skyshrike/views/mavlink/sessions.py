@@ -14,7 +14,14 @@ from skyshrike.kernels.memory import clear, new_record, record_type
 from skyshrike.kernels.recent import UNSEEN, new_recent, peek, recall
 from skyshrike.kernels.wire import read_i64_le, read_u32_le
 from skyshrike.views.mavlink.layouts import id_of, ids_of, offset_of
-from skyshrike.views.mavlink.records import LATEST_COPY_NS, Table, address_key, find_row, new_keyed
+from skyshrike.views.mavlink.records import (
+    LATEST_COPY_NS,
+    Leap,
+    Table,
+    address_key,
+    find_row,
+    new_keyed,
+)
 
 PLACES = 1 << 12
 REMEMBERED_FRAMES = 1 << 19  # half an hour of a busy link
@@ -115,9 +122,10 @@ def _follow_uptime(message: Record, autopilot: Record, place: Record, latest: Re
     has_jumped = abs(boot - autopilot.boot) > LATEST_COPY_NS
     if has_jumped and autopilot.former_session and abs(boot - autopilot.former_boot) <= RETURN_NS:
         place.session, autopilot.former_session = autopilot.former_session, place.session
-        autopilot.former_boot, message.rewound = autopilot.boot, True
+        autopilot.former_boot, message.leap = autopilot.boot, Leap.RETURN
     elif uptime < autopilot.uptime:
         autopilot.former_boot, autopilot.former_session = autopilot.boot, place.session
+        message.leap = Leap.BACK
         _begin(place, latest)
     autopilot.uptime, autopilot.boot = uptime, boot
 

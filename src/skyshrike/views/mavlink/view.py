@@ -1,0 +1,122 @@
+"""The `mavlink` view: a row for each message."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from skyshrike.errors import InputError
+from skyshrike.kernels.jit import kernel
+from skyshrike.kernels.wire import Bytes
+from skyshrike.stream.batches import Batch
+from skyshrike.views.mavlink.layouts import id_of, ids_of, layout_of, names, unpack
+from skyshrike.views.mavlink.messages import Messages
+from skyshrike.views.mavlink.records import PAYLOAD_BYTES
+from skyshrike.views.schema import TIME, Column
+from skyshrike.views.text import DIGITS, SEPARATOR, address_text
+
+SECRETS = ids_of("SETUP_SIGNING AUTH_KEY CHANGE_OPERATOR_CONTROL WIFI_CONFIG_AP AIRLINK_AUTH")
+
+_IS_CAPTURED = pl.col("protocol") > 0
+COLUMNS = (
+    Column("time", "", "When it was captured or logged", pl.col("time").cast(TIME)),
+    Column("system", "", "The sender's system id"),
+    Column("component", "", "The sender's component id"),
+    Column("sequence", "", "The sender's count of its messages, from 0 to 255"),
+    Column("message", "", "Its name, such as HEARTBEAT; UNKNOWN_ and its id if no dialect has it"),
+    Column("id", "", "Its message id"),
+    Column("version", "", "MAVLink 1 or 2"),
+    Column("signed", "", "Whether it carries a signature, good or bad"),
+    Column("session", "", "Counts each flight log, or vehicle's address, and each reboot, from 1"),
+    Column("source", "", "The sender's IP address; null in a flight log"),
+    Column("source_port", "", "The sender's port", pl.when(_IS_CAPTURED).then("source_port")),
+    Column("target", "", "The receiver's IP address"),
+    Column("target_port", "", "The receiver's port", pl.when(_IS_CAPTURED).then("target_port")),
+    Column(
+        "payload",
+        "",
+        "Its fields in hexadecimal, which `with_fields` makes columns of; null if it is unknown, "
+        "or could hold a key or a password",
+    ),
+)
+
+_NUMBERS = (
+    *("time", "system", "component", "sequence", "id", "version", "session"),
+    *("protocol", "source_port", "target_port"),
+)
+
+
+def parts(batches: Iterable[Batch]) -> Iterator[pl.DataFrame]:
+    messages, is_first = Messages(), True
+    for batch in batches:
+        if len(records := messages.of(batch)) or (batch.is_last and is_first):
+            is_first = False
+            yield _frame(records)
+
+
+def with_fields(table: pl.DataFrame, message: str) -> pl.DataFrame:
+    """The view's rows for one message, with a column for each field in place of `payload`.
+
+    Names and units are the specification's. One that the view has already starts with `field_`.
+    """
+    if id_of(message) in SECRETS:
+        raise InputError(f"{message} can hold a key or a password, so its fields are not kept")
+    rows = table.filter(pl.col("message") == message)
+    digits = rows["payload"].cast(pl.String).str.pad_end(2 * PAYLOAD_BYTES, "0")
+    payloads = np.frombuffer(bytes.fromhex("".join(digits)), np.uint8).reshape(-1, PAYLOAD_BYTES)
+    values, rows = unpack(payloads, message), rows.drop("payload")
+    return rows.with_columns(
+        _field(values[name]).alias(f"field_{name}" if name in rows else name)
+        for name in layout_of(message).names or ()
+    )
+
+
+def _field(values: np.ndarray) -> pl.Series:
+    if values.dtype.kind != "S":
+        return pl.Series(values.copy())
+    texts = [text.partition(b"\0")[0].decode(errors="replace") for text in values.tolist()]
+    return pl.Series(texts, dtype=pl.String)
+
+
+def _frame(records: np.ndarray) -> pl.DataFrame:
+    text = np.empty((2 * PAYLOAD_BYTES + 1) * len(records), np.uint8)
+    length = _write_payloads(records, text)
+    raw = pl.DataFrame({name: records[name].astype(np.int64) for name in _NUMBERS})
+    name = raw["id"].replace_strict(*_names(), default=None)
+    payloads = pl.Series([str(text[:length].data, "ascii")]).str.split(",")[0][: len(records)]
+    return raw.with_columns(
+        signed=records["signed"],
+        message=name.fill_null("UNKNOWN_" + raw["id"].cast(pl.String))
+        if name.has_nulls()
+        else name,
+        # A damaged id could hide a secret among the unknown.
+        payload=pl.when(name.is_not_null() & ~pl.col("id").is_in(SECRETS)).then(payloads),
+        **{end: _addresses(records, end, raw["protocol"]) for end in ("source", "target")},
+    ).select(column.expression() for column in COLUMNS)
+
+
+@cache
+def _names() -> tuple[pl.Series, pl.Series]:
+    return pl.Series(list(names())), pl.Series(list(names().values()))
+
+
+def _addresses(records: np.ndarray, end: str, protocols: pl.Series) -> pl.Expr:
+    if not protocols.sum():
+        return pl.lit(None, pl.String)
+    return pl.when(_IS_CAPTURED).then(address_text(records[f"{end}_high"], records[f"{end}_low"]))
+
+
+@kernel
+def _write_payloads(messages: np.ndarray, text: Bytes) -> int:
+    """Each payload's digits, with a separator behind them."""
+    at = 0
+    for row in range(len(messages)):
+        message = messages[row]
+        for index in range(message.length):
+            text[at] = DIGITS[message.payload[index] >> 4]
+            text[at + 1] = DIGITS[message.payload[index] & 0xF]
+            at += 2
+        text[at] = SEPARATOR
+        at += 1
+    return at
