@@ -5,12 +5,13 @@ from skyshrike.detectors.gps.vehicle import GpsDetector, account_of
 from skyshrike.views.navigation.motion import Check
 from skyshrike.views.navigation.watch import DEPARTURES
 
-# For each check: what the position did, the unit, and what denies it.
+# For each check: what happened, its unit, and what denies it.
 WORDING = {
-    Check.JUMP: ("position jumped", "m", "its reported velocity explains"),
-    Check.DRIFT: ("position drifted", "m", "its reported velocity explains"),
-    Check.PARTING: ("position drifted", "m", "the estimator's velocity explains"),
-    Check.UNFELT: ("velocity changed", "m/s", "the accelerometers explain"),
+    Check.JUMP: ("position jumped {} m", "m", "off the path of its reported velocity"),
+    Check.DRIFT: ("position drifted {} m", "m", "off the path of its reported velocity"),
+    Check.PARTING: ("position drifted {} m", "m", "off the path of the estimator's velocity"),
+    Check.UNFELT: ("velocity changed by {} m/s", "m/s", "against the accelerometers"),
+    Check.FROZEN: ("position froze for {} m of flight", "m", "to its last digit"),
 }
 
 
@@ -28,11 +29,11 @@ class GpsMotion(GpsDetector):
 
     def describe(self, row: Row) -> Account:
         event, unit, witness = WORDING[row["check"]]
-        what = f"{event} by {row['observed']:,.0f} {unit}"
+        what = event.format(f"{row['observed']:,.0f}")
         return account_of(
             row,
             summary=f"GPS spoofing of system {row['system']}: {what}",
-            reason=f"{what} in {row['span_s']:.1f} s; with honest error, {witness} "
+            reason=f"in {row['span_s']:.1f} s the {what}, {witness}; honest error explains "
             f"{row['allowed']:,.0f} {unit} at most",
             details={"reported_position": [row["latitude"], row["longitude"]]},
             size=row["observed"] / row["allowed"],

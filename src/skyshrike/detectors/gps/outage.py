@@ -20,10 +20,11 @@ class GpsOutage(GpsDetector):
 
     def describe(self, row: Row) -> Account:
         loss = "the fix was" if row["lost_s"] else "most satellites were"
+        left = counted(row["satellites"], "satellite")
         return account_of(
             row,
             summary=f"GPS jamming of system {row['system']}: {loss} lost in flight",
             reason=f"{loss} lost for {row['lost_s'] or row['scarce_s']:,.0f} s, with "
-            f"{counted(row['satellites'], 'satellite')} where {row['usual_satellites']:.0f} are usual",
+            f"{left} where {row['usual_satellites']:.0f} are usual",
             size=row["lost_s"] + row["scarce_s"],
         )

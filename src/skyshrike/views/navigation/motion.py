@@ -25,7 +25,8 @@ from skyshrike.views.navigation.state import (
 
 LEAST_EXCESS = 0.5  # observed over allowed; rules see nothing below it
 MARK_SPACING_S = 0.25
-LONGEST_STEP_S = 2.5  # across a longer gap, only a jump can be told
+LONGEST_STEP_S = 5.5  # across a longer gap, only a jump can be told
+SLOWEST_FIX_S = 1.1  # within this, the same position again may be the same fix
 SEARCH_S = 10.0
 LEAST_SATELLITES = 5
 ACOUSTIC_ERROR_M = 50.0  # a submarine's position comes from sonar, with wild outliers
@@ -41,7 +42,9 @@ STAMP_JITTER_S, ARRIVAL_JITTER_S = 0.2, 1.0
 DRIFT_M, DRIFT_ERRORS, DRIFT_M_S = 3.5, 1.0, 0.35
 VELOCITY_LAG_S = 0.3  # a receiver filters its velocity and its position differently
 PATH_SHARE = 0.03
-PARTING_M, PARTING_M_S = 3.0, 0.4  # on top of a drift's allowance
+SWERVE_M_S2 = 6.0  # that may go unseen between two fixes
+FROZEN_M, FROZEN_S = 2.5, 2.0  # even a coarse receiver's last digit changes by then
+PARTING_M, PARTING_M_S = 2.0, 0.15  # on top of a drift's allowance
 ESTIMATE_LAG_S = 0.7
 SHOCK_M_S2 = 3 * GRAVITY_M_S2
 RECOVERY_S = 20.0  # for which a shock or a tumble may leave the estimator wrong
@@ -57,6 +60,7 @@ class Check(IntEnum):
     DRIFT = auto()
     PARTING = auto()
     UNFELT = auto()
+    FROZEN = auto()
 
 
 @inline
@@ -86,7 +90,8 @@ def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign
         course.search_s = course.search_s if course.has_position else SEARCH_S
         return
     moved = displacement(course, reading)
-    if course.has_position and not course.pause_s and not moved:
+    if course.has_position and not moved and course.pause_s <= SLOWEST_FIX_S:
+        course.repeats_fixes |= course.pause_s * abs(course.now.velocity) > FROZEN_M / 2
         return
     if vehicle.vehicle_type == SUBMARINE:
         reading.error_m = max(reading.error_m, ACOUSTIC_ERROR_M)
@@ -101,7 +106,8 @@ def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign
     velocity = velocity if has_velocity else 0j
     unexplained = moved - (now.velocity + velocity) / 2 * pause_s
     speed = max(abs(velocity), abs(now.velocity)) if has_velocity else TOP_SPEED_M_S
-    timing_m = speed * (STAMP_JITTER_S if course.is_stamped else ARRIVAL_JITTER_S)
+    is_timed = course.is_stamped and not course.repeats_fixes
+    timing_m = speed * (STAMP_JITTER_S if is_timed else ARRIVAL_JITTER_S)
 
     is_settled = course.has_position and course.search_s <= 0
     if is_settled:
@@ -115,8 +121,9 @@ def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign
     now.elapsed_s += pause_s
     now.unexplained_m += unexplained
     now.unestimated_m += moved - (now.estimated_velocity + vehicle.estimated_velocity) / 2 * pause_s
-    now.slack_m += PATH_SHARE * speed * pause_s + HARDEST_TURN_M_S2 / 4 * max(pause_s - 1, 0) ** 2
+    now.slack_m += PATH_SHARE * speed * pause_s + _bend_m(pause_s, abs(velocity - now.velocity))
     now.felt_m_s += _force(vehicle, reading, is_fix) * pause_s
+    now.moves += moved != 0
     now.blind_fixes += not has_estimate
     now.velocity, now.estimated_velocity = velocity, vehicle.estimated_velocity
     if abs(velocity) < LAUNCH_M_S:
@@ -168,6 +175,13 @@ def _force(vehicle: Record, reading: Record, is_fix: bool) -> float:
 
 
 @inline
+def _bend_m(pause_s: float, change_m_s: float) -> float:
+    """How far a path may stray from the mean of the velocities at its ends."""
+    unseen_s = max(pause_s - 1, 0)
+    return unseen_s * (SWERVE_M_S2 / 4 * unseen_s + change_m_s / 2)
+
+
+@inline
 def _jump_allowance(course: Record, reading: Record, speed: float, has_velocity: bool) -> float:
     pause_s = course.pause_s
     unseen_m = 2 * max(speed, TOP_SPEED_M_S) * pause_s
@@ -207,7 +221,14 @@ def _look_back(
         _note(sign, Check.DRIFT.value, drift, allowed, span_s, mark.time)
         if not vehicle.flying_clock:
             continue
-        if now.blind_fixes == mark.blind_fixes:
+        has_estimate = now.blind_fixes == mark.blind_fixes
+        if now.moves == mark.moves and span_s >= FROZEN_S:
+            missed = abs(now.unexplained_m - mark.unexplained_m)
+            missed = max(missed, has_estimate * abs(now.unestimated_m - mark.unestimated_m))
+            _note(
+                sign, Check.FROZEN.value, missed, FROZEN_M + DRIFT_M_S * span_s, span_s, mark.time
+            )
+        if has_estimate:
             lag_m = ESTIMATE_LAG_S * abs(now.estimated_velocity - mark.estimated_velocity)
             allowed += PARTING_M + PARTING_M_S * span_s + lag_m
             parting = abs(now.unestimated_m - mark.unestimated_m) - estimated_step

@@ -61,7 +61,7 @@ READING = record_type(
     quality="i2",  # of the signal, up to 10; -1 if unknown
     is_armed="?",
     is_landed="?",
-    knows_position="?",
+    is_lost="?",
 )
 
 Fields = dict[str, Any]
@@ -106,7 +106,7 @@ def _estimate(sent: np.ndarray) -> Fields:
 def _health(*ratios: str) -> Callable[[np.ndarray], Fields]:
     return lambda sent: {
         "test_ratio": np.nan_to_num(np.fmax(*(sent[name] for name in ratios))),
-        "knows_position": sent["flags"] & KNOWS_POSITION,
+        "is_lost": (sent["flags"] & KNOWS_POSITION == 0) & (sent["flags"] != 0),  # 0: not given
     }
 
 

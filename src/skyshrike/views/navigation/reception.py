@@ -12,6 +12,7 @@ SUSPECTED = 2  # a spoofing or jamming state; 3 is certain
 LEAST_QUALITY_DROP = 2
 RUN_UP_S = 3.0  # motors and transmitters add their own noise at take-off
 ROW_SPACING_S = 1.0
+OUTAGE_SPACING_S = 0.4
 
 
 @inline
@@ -27,18 +28,18 @@ def follow_reception(vehicle: Record, fix: Record, pause_s: float, sign: Record)
     vehicle.usual_satellites, vehicle.satellite_share = usual, share
     is_upright = not is_upset(vehicle, fix, FRESH_S)  # or else the antenna may face the ground
     has_spare = seconds_since(vehicle.spare_clock, fix) <= FRESH_S  # a jammer would deafen both
-    if not (vehicle.flying_clock and is_aircraft(vehicle) and is_upright) or has_spare:
+    if not (vehicle.flying_clock and is_aircraft(vehicle) and is_upright):
         vehicle.good_s = 0
     elif is_good(fix) and share > SCARCE_SHARE:
         vehicle.good_s += min(pause_s, FRESH_S)
 
-    is_watched = vehicle.good_s >= STEADY_S
+    is_watched = vehicle.good_s >= STEADY_S and not has_spare
     is_fading = is_watched and (is_lost or share < FADING_SHARE)
     is_scarce = is_watched and share <= SCARCE_SHARE and not is_good(fix)
     vehicle.fading_time = _since(vehicle.fading_time, is_fading, fix.time)
     vehicle.scarce_clock = _since(vehicle.scarce_clock, is_scarce, fix.clock)
     vehicle.lost_clock = _since(vehicle.lost_clock, is_watched and is_lost, fix.clock)
-    is_due = seconds_since(vehicle.outage_clock, fix) >= ROW_SPACING_S
+    is_due = seconds_since(vehicle.outage_clock, fix) >= OUTAGE_SPACING_S
     if (vehicle.lost_clock or vehicle.scarce_clock) and is_due:
         vehicle.outage_clock = fix.clock
         sign.outages, sign.start, sign.usual_satellites = True, vehicle.fading_time, usual

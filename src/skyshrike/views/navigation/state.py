@@ -24,6 +24,7 @@ MARK = record_type(
     unestimated_m="c16",  # likewise for the estimator's velocity
     slack_m="f8",  # what gaps and bends could hide
     felt_m_s="f8",  # the accelerometers' level force, whatever its direction
+    moves="i8",  # fixes that differed from the one before
     blind_fixes="i8",  # those at which the estimator gave no velocity
 )
 
@@ -43,6 +44,7 @@ COURSE = record_type(
     is_stamped="?",  # the pause is by the sender's clock, not by arrival
     has_position="?",
     was_lost="?",
+    repeats_fixes="?",  # under new stamps, which then tell when it sent them
     has_moved="?",  # it has given a speed other than zero
 )
 

@@ -104,7 +104,7 @@ def _take_state(vehicle: Record, reading: Record) -> None:
             vehicle.upset_clock = reading.clock
     elif topic == Topic.HEALTH:
         vehicle.test_ratio = reading.test_ratio
-        vehicle.is_estimator_lost = not reading.knows_position
+        vehicle.is_estimator_lost = reading.is_lost
     elif topic == Topic.LOCAL_ESTIMATE:
         if not vehicle.estimator.has_position:  # a local frame need not face north
             _take_velocity(vehicle, reading)

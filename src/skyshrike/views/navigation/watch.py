@@ -28,9 +28,10 @@ def _excess(check: Check, meaning: str) -> Column:
 
 DEPARTURES = (
     _excess(Check.JUMP, "One step that the reported velocity does not explain"),
-    _excess(Check.DRIFT, "Movement in up to 64 fixes that it does not explain"),
+    _excess(Check.DRIFT, "Movement over some seconds that it does not explain"),
     _excess(Check.PARTING, "Movement that the estimator's velocity does not explain"),
     _excess(Check.UNFELT, "A change of velocity that the accelerometers did not feel"),
+    _excess(Check.FROZEN, "Distance flown while the position did not change at all"),
     Column("test_ratio", "", "The estimator's test of the GPS; above 1 it is rejected"),
     Column("armed", "", "1 if the vehicle is armed, else 0"),
 )
