@@ -44,9 +44,10 @@ def test_a_spliced_attack_is_one_incident_within_seconds(shared_data, tmp_path, 
     assert len(spoofs(scanned(tmp_path, (f for f in frames if f[0] <= START_S + WITHIN_S)))) == 1
 
 
-def test_the_newcomer_is_accused_of_copying_a_serial(tmp_path):
+@pytest.mark.parametrize("m_per_s", [0, 2000])
+def test_the_newcomer_is_accused_of_copying_a_serial(tmp_path, m_per_s):
     forger = POINT._replace(bssid="02:00:00:00:00:66")
-    copy = AIRCRAFT._replace(route=lambda _: FIELD.moved(0, 3000))
+    copy = AIRCRAFT._replace(route=lambda time_s: FIELD.moved(m_per_s * time_s, 3000))
     frames = remote_id_beacons(POINT, AIRCRAFT, 20), remote_id_beacons(forger, copy, 10, 5.1)
     (found,) = spoofs(scanned(tmp_path, *frames))
     assert (found.source, found.target) == (forger.bssid, POINT.bssid)

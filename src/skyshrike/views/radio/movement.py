@@ -1,7 +1,8 @@
 """Whether each position that is claimed for a serial follows from the ones before.
 
 One position out of reach may be a damaged frame, so it is only a rival to the trusted one. It
-becomes a jump when a second frame bears it out, or when several in a row agree with nothing.
+becomes a jump when a second frame bears it out, or when its transmitter sends several in a row
+that agree with nothing.
 """
 
 from math import isnan
@@ -89,13 +90,14 @@ def follow(mover: Record, spot: Record, jump: Record) -> int:
     """Take in a position. If it JUMPS, describe that in `jump`."""
     trusted, rival = mover.trusted, mover.rival
     if _is_within_reach(trusted, spot):
-        mover.strays = 0
+        if spot.transmitter == rival.transmitter:
+            mover.strays = 0
         if abs(spot.time - trusted.time) >= TRUST_NS and not _is_repeat(trusted, spot):
             copy(trusted, spot)
         return FOLLOWS
 
-    mover.strays += 1
     has_rival = mover.has_rival and abs(spot.time - rival.time) <= RIVAL_NS
+    mover.strays = mover.strays + 1 if has_rival else 1
     if not (has_rival and (_is_within_reach(rival, spot) or mover.strays >= STRAYS_IN_A_ROW)):
         copy(rival, spot)
         mover.has_rival = True
@@ -106,7 +108,7 @@ def follow(mover: Record, spot: Record, jump: Record) -> int:
     _describe(trusted, spot, jump)
     jump.start, jump.jumps = min(rival.time, spot.time), mover.jumps
     copy(trusted, spot)
-    mover.has_rival, mover.strays = False, 0
+    mover.has_rival = False
     return JUMPS
 
 
