@@ -125,15 +125,18 @@ def _follow(message: Record, sender: Record, strands: np.ndarray, note: Record) 
         if _is_live(strand, now):
             note.is_orderly |= strand.length >= SETTLED_LENGTH
             step = sequence - strand.sequence & 0xFF
-            if 0 < step < least_step:
+            is_longer = step == least_step and strand.length > strands[best].length
+            if 0 < step < least_step or is_longer:
                 best, least_step = one, step
     note.is_orderly &= now - sender.disorder > DISORDER_NS
 
-    current = strands[sender.strand]
-    if least_step > LONGEST_STEP:
-        if is_late_copy(message):
-            sender.disorder = now if message.repeats_ns > REORDERING_NS else sender.disorder
+    # A frame that simply follows the last is no copy: a fast counter comes round in seconds.
+    if is_late_copy(message) and (least_step > LONGEST_STEP or best != sender.strand):
+        sender.disorder = now if message.repeats_ns > REORDERING_NS else sender.disorder
+        if least_step > LONGEST_STEP:
             return
+    if least_step > LONGEST_STEP:
+        current = strands[sender.strand]
         behind = current.sequence - sequence & 0xFF
         if 0 < behind <= LONGEST_STEP and now - current.latest <= REORDERING_NS:
             return
@@ -172,6 +175,7 @@ def _use_number(message: Record, sender: Record, note: Record) -> None:
 def _is_notable(
     message: Record, is_forged: bool, sender: Record, strand: Record, note: Record
 ) -> bool:
+    is_suspect = message.signed and (is_forged or message.repeats_ns > LATEST_COPY_NS)
     if message.id in STEERING and strand.steered_tick != message.tick:
         strand.steered_tick = message.tick
         kind = COMMAND
@@ -179,9 +183,7 @@ def _is_notable(
         kind = COMMAND
     elif message.id == HEARTBEAT:
         kind = GREETING
-    elif message.signed and (is_forged or message.repeats_ns > LATEST_COPY_NS):
-        kind = ODDITY
-    elif note.resumes or note.collides or message.leap:
+    elif is_suspect or note.resumes or note.collides or message.leap:
         kind = ODDITY
     else:
         return False
