@@ -4,6 +4,7 @@ import csv
 import gzip
 import re
 import subprocess
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -118,7 +119,7 @@ def pieces(count, seed):
     frames = [one.frame for one in attitudes(count)]
     stream, rng = b"".join(frames), np.random.default_rng(seed)
     cuts = np.cumsum([0, len(frames[0]), *rng.integers(1, 120, count)]).tolist()
-    return [(a, stream[a:b]) for a, b in zip(cuts, cuts[1:], strict=False) if a < len(stream)]
+    return [(a, stream[a:b]) for a, b in pairwise(cuts) if a < len(stream)]
 
 
 def test_frames_may_share_and_straddle_datagrams(tmp_path):

@@ -50,6 +50,10 @@ class Note(NamedTuple):
         return self.source_high, self.source_low, self.system, self.component
 
     @property
+    def is_copy(self) -> bool:
+        return 0 <= self.repeats_ns <= LATEST_COPY_NS
+
+    @property
     def is_old(self) -> bool:
         return self.repeats_ns > LATEST_COPY_NS
 

@@ -13,7 +13,8 @@ from skyshrike.kernels.bounded import Memory
 from skyshrike.views.mavlink.layouts import offset_of
 from skyshrike.views.mavlink.notes import Note
 from skyshrike.views.mavlink.orders import COMMANDS, STEERING, Danger, Order, read_order
-from skyshrike.views.mavlink.records import LATEST_COPY_NS, Leap
+from skyshrike.views.mavlink.records import Leap
+from skyshrike.views.mavlink.senders import REORDERING_NS
 from skyshrike.views.mavlink.sessions import HEARTBEAT, PLACES
 from skyshrike.views.mavlink.signatures import timestamp_s
 
@@ -73,6 +74,7 @@ class _Waiting:
     is_overtaken: bool = False  # an older strand has carried on
     is_doubled: bool = False  # its sequence number was used again
     strand_greets: bool = False
+    has_second_link: bool = False  # which delivers what the first one lost out of sequence
 
 
 class Suspects:
@@ -137,12 +139,13 @@ def _compare_strands(note: Note, station: _Station) -> None:
         earlier = order.note
         order.is_overtaken |= note.resumes and note.strand_since < earlier.strand_since
         order.is_doubled |= note.collides and note.sequence == earlier.sequence
-        order.strand_greets |= note.id == HEARTBEAT and note.strand_since == earlier.strand_since
+        if note.id == HEARTBEAT:
+            order.strand_greets |= note.strand_since == earlier.strand_since
+            order.has_second_link |= note.is_copy and note.repeats_ns > REORDERING_NS
 
 
 def _order_in(note: Note, place: _Place) -> Order | None:
-    is_copy = 0 <= note.repeats_ns <= LATEST_COPY_NS
-    if is_copy or not note.inbound or not (note.id in COMMANDS or note.id in STEERING):
+    if note.is_copy or not note.inbound or not (note.id in COMMANDS or note.id in STEERING):
         return None
     order = read_order(note.id, note.payload, place.armed)
     return order if order and (not order.system or order.system in place.vehicles) else None
@@ -179,7 +182,8 @@ def _order_signs(note: Note, order: Order, place: _Place, station: _Station) -> 
 
 def _hindsight(order: _Waiting) -> Row:
     note, station = order.note, order.station
-    forked = note.is_orderly and (order.is_overtaken or order.is_doubled)
+    is_orderly = note.is_orderly and not order.has_second_link
+    forked = is_orderly and (order.is_overtaken or order.is_doubled)
     earlier = [
         other
         for other in order.place.stations.values()
