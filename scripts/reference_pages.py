@@ -8,6 +8,8 @@ from skyshrike.detectors.catalogue import DETECTORS
 from skyshrike.views.flows import columns as flows
 from skyshrike.views.hosts.scopes import SOURCES
 from skyshrike.views.links import columns as links
+from skyshrike.views.mavlink import view as mavlink
+from skyshrike.views.radio import view as radio
 from skyshrike.views.schema import Column
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -24,6 +26,8 @@ def views() -> Iterator[str]:
         ("flows", flows.COLUMNS),
         ("hosts", SOURCES.columns),
         ("links", links.COLUMNS),
+        ("radio", radio.COLUMNS),
+        ("mavlink", mavlink.COLUMNS),
     ):
         yield f"\n## Columns of `{name}`\n"
         yield from table(view)

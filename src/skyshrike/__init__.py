@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from skyshrike.methods.model_file import load_model
     from skyshrike.pipeline.features import features
     from skyshrike.pipeline.scan import scan
+    from skyshrike.reporting import write_report
 
-__all__ = ["Evidence", "Incident", "InputError", "features", "load_model", "scan"]
+__all__ = ["Evidence", "Incident", "InputError", "features", "load_model", "scan", "write_report"]
 
 _MODULES = {
     "Evidence": ".incident",
@@ -22,6 +23,7 @@ _MODULES = {
     "features": ".pipeline.features",
     "load_model": ".methods.model_file",
     "scan": ".pipeline.scan",
+    "write_report": ".reporting",
 }
 
 

@@ -1,9 +1,23 @@
-"""Writing files so that a reader sees all of one or none of it."""
+"""Writing files so that nothing is lost, and a reader sees all of one or none of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from skyshrike.errors import InputError
+
+STANDARD_OUTPUT = Path("-")
+
+
+def protect(inputs: Iterable[str | os.PathLike[str] | None], *outputs: Path | None) -> None:
+    """Refuse to write over an input, or to write one file twice."""
+    taken = {os.path.realpath(name) for name in inputs if name}
+    for path in outputs:
+        if path and path != STANDARD_OUTPUT and (path.is_file() or not path.exists()):
+            if os.path.realpath(path) in taken:
+                raise InputError(f"{path}: this run also uses that file; write to another")
+            taken.add(os.path.realpath(path))
 
 
 @contextmanager

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from skyshrike.capture.inputs import PathLike
-from skyshrike.errors import InputError
-from skyshrike.files import replacing
+from skyshrike.files import protect, replacing
 from skyshrike.incident import Incident
 from skyshrike.pipeline.run import Paths
 from skyshrike.pipeline.scan import Scan
@@ -26,9 +25,7 @@ def write_report(
     """
     traffic = Traffic()
     running = Scan(paths, site, rules, threads, warns=True, watches=[traffic])
-    read = [*running.run.input_names, *filter(None, (site, rules))]
-    if Path(out).resolve() in (Path(name).resolve() for name in read):
-        raise InputError(f"{out}: the scan reads that file; write the report to another")
+    protect([*running.run.input_names, site, rules], Path(out))
     with replacing(Path(out)) as scratch, scratch.open("w", encoding="utf-8") as file:
         incidents = list(running)
         file.write(scan_page(incidents, running.summary, traffic))

@@ -8,8 +8,9 @@ import typer
 
 from skyshrike.cli.messages import progress, say
 from skyshrike.cli.models import Format, FormatOption, Task
-from skyshrike.cli.options import output, protect
+from skyshrike.cli.options import output
 from skyshrike.errors import InputError
+from skyshrike.files import protect
 
 if TYPE_CHECKING:
     import polars as pl

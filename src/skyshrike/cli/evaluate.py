@@ -8,8 +8,9 @@ import typer
 
 from skyshrike.cli.messages import say
 from skyshrike.cli.models import Format, FormatOption, ModelFile, load_classifier
-from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
+from skyshrike.cli.options import output
 from skyshrike.errors import InputError, within
+from skyshrike.files import STANDARD_OUTPUT, protect
 
 
 def evaluate(

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from skyshrike.cli.messages import progress, say
-from skyshrike.cli.options import STANDARD_OUTPUT, Inputs, Threads, limit_threads, output, protect
+from skyshrike.cli.options import Inputs, Threads, limit_threads, output
+from skyshrike.files import STANDARD_OUTPUT, protect
 
 
 def features(

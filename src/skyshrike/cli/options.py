@@ -3,17 +3,15 @@
 import os
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Annotated, Any
 
 import typer
 
-from skyshrike.errors import InputError
-from skyshrike.files import replacing
+from skyshrike.files import STANDARD_OUTPUT, replacing
 
-STANDARD_OUTPUT = Path("-")
 CLOSED_PIPE = 128 + getattr(signal, "SIGPIPE", 13)  # as a shell reports it
 
 Inputs = Annotated[
@@ -29,16 +27,6 @@ def limit_threads(threads: int | None) -> None:
     """Call it before Polars is imported, which sizes its pool once."""
     if threads:
         os.environ["POLARS_MAX_THREADS"] = str(min(threads, os.cpu_count() or 1))
-
-
-def protect(inputs: Iterable[str | Path | None], *outputs: Path | None) -> None:
-    """Refuse to write over an input, or to write one file twice."""
-    taken = {os.path.realpath(name) for name in inputs if name}
-    for path in outputs:
-        if path and path != STANDARD_OUTPUT and (path.is_file() or not path.exists()):
-            if os.path.realpath(path) in taken:
-                raise InputError(f"{path}: this run also uses that file; write to another")
-            taken.add(os.path.realpath(path))
 
 
 @contextmanager

@@ -9,7 +9,8 @@ import typer
 
 from skyshrike.cli.messages import progress, say
 from skyshrike.cli.models import ModelFile, load_classifier
-from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
+from skyshrike.cli.options import output
+from skyshrike.files import STANDARD_OUTPUT, protect
 from skyshrike.sinks.plain import inert, printable
 from skyshrike.words import counted
 

@@ -12,7 +12,8 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from skyshrike.cli.messages import progress, say
-from skyshrike.cli.options import Inputs, Threads, limit_threads, output, protect
+from skyshrike.cli.options import Inputs, Threads, limit_threads, output
+from skyshrike.files import protect
 from skyshrike.incident import Incident, Severity
 
 if TYPE_CHECKING:

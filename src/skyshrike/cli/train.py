@@ -12,8 +12,9 @@ import typer
 
 from skyshrike.cli.messages import progress, say
 from skyshrike.cli.models import Task
-from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
+from skyshrike.cli.options import output
 from skyshrike.errors import InputError, check_known
+from skyshrike.files import STANDARD_OUTPUT, protect
 from skyshrike.sinks.plain import printable
 from skyshrike.words import counted
 

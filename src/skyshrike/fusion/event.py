@@ -7,7 +7,7 @@ from skyshrike.detectors.base import Finding, Fix
 
 MOST_PARTIES = 64  # sources, targets, serials and the like that an event lists
 MOST_FIXES = 1000
-JOINED_DETAILS = "carriers", "serials"  # lists to which every finding adds
+JOINED_DETAILS = "carriers", "clients", "serials"  # lists to which every finding adds
 
 
 class Event:

@@ -19,6 +19,8 @@ from skyshrike.words import is_mac
 ID_DIGITS = 12
 LINK_DETECTORS = {"link-shape", "link-protocol", "link-sticks"}
 REMOTE_ID_DETECTOR = "remote-id"
+# One beacon can satisfy them all.
+IDENTITY_DETECTORS = {REMOTE_ID_DETECTOR, "dji-droneid", "network-name", "maker-prefix"}
 
 
 @dataclass
@@ -92,7 +94,8 @@ class Judge:
     def _judge_attack(self, event: Event, draft: _Draft) -> bool:
         accounts = [finding.account for finding in event.findings]
         victim = self.fleet.victim_of(event)
-        if victim is None and all(account.needs_drone for account in accounts):
+        hits_drone = victim is not None and not victim.is_controller
+        if not hits_drone and all(account.needs_drone for account in accounts):
             return False
         if draft.severity == Severity.INFO:
             return True
@@ -130,11 +133,11 @@ def _draft(event: Event, findings: list[Finding]) -> _Draft:
 
 
 def _severity(findings: list[Finding]) -> Severity:
-    """The worst of them; a second detector raises `medium` to `high`."""
-    severities = [finding.account.severity for finding in findings]
-    worst = max(severities, key=lambda one: one.rank)
-    is_seconded = len(severities) - severities.count(Severity.INFO) > 1
-    return Severity.HIGH if worst == Severity.MEDIUM and is_seconded else worst
+    """The worst of them; a second, independent detector raises `medium` to `high`."""
+    worst = max((finding.account.severity for finding in findings), key=lambda one: one.rank)
+    detectors = {one.evidence.detector for one in findings if one.account.severity != Severity.INFO}
+    witnesses = len(detectors - IDENTITY_DETECTORS) + bool(detectors & IDENTITY_DETECTORS)
+    return Severity.HIGH if worst == Severity.MEDIUM and witnesses > 1 else worst
 
 
 def _identity(first: Finding) -> str:

@@ -42,7 +42,8 @@ def _lines(incident: Incident, names_input: bool) -> Iterator[Text]:
     length = duration_text(incident.end - incident.start)
     place = f", in {incident.input}" if names_input else ""
     yield _line("when", f"{incident.start:%Y-%m-%d %H:%M:%S} UTC, for {length}{place}")
-    yield _line("belief", f"{incident.belief:.0%} ({incident.ignorance:.0%} unknown)")
+    belief, ignorance = min(incident.belief, 0.99), max(incident.ignorance, 0.01)  # never certain
+    yield _line("belief", f"{belief:.0%} ({ignorance:.0%} unknown)")
     for number, evidence in enumerate(incident.evidence):
         line = _line("" if number else "why", evidence.reason)
         yield line.append(f"  [{evidence.detector} {evidence.belief:.0%}]", "dim")
