@@ -82,7 +82,7 @@ def test_a_pipe_gets_its_plots(cli, demo_capture, show, tmp_path):
 
 def test_python_will_not_write_over_an_input(tmp_path):
     path = capture(tmp_path, [])
-    with pytest.raises(skyshrike.InputError, match="the scan reads that file"):
+    with pytest.raises(skyshrike.InputError, match="also uses that file"):
         write_report(tmp_path, path)
 
 
