@@ -1,9 +1,11 @@
 """The benchmark tables as published. The counts are those that their sources state."""
 
 import gzip
+import io
 from collections import Counter
 from itertools import islice
 
+import polars as pl
 import pytest
 
 from skyshrike import InputError
@@ -64,10 +66,28 @@ def test_nsl_kdd_as_people_save_it(read, head):
         "NSL-KDD\n" + text.replace(",", ";").replace(".", ",").replace("neptune", "Neptune"),
         ",".join(map(str, range(43))) + "\n" + text,
         "," + ",".join(map(str, range(43))) + "\n" + "".join(numbered),
+        "".join(numbered),
     ):
         table = read(saved)
         assert table.features.equals(clean.features)
         assert table.labels.to_list() == clean.labels.to_list()
+
+
+@pytest.mark.parametrize("name", ["{}", "column_{}", "V{}"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_numbered_columns_are_the_published_ones(read, head, name, first):
+    clean, label = read(head(NSL)), name.format(first + 41)
+    frame = pl.read_csv(head(NSL).encode(), has_header=False, infer_schema_length=None)
+    frame.columns = [name.format(first + at) for at in range(43)]
+    frame.write_parquet(parquet := io.BytesIO())
+    for table in (
+        read(frame, label=label),
+        read(parquet.getvalue()),
+        read(frame.rename({label: "class"})),
+        read(frame[:, ::-1].with_row_index("level_0")),
+    ):
+        assert table.features[clean.features.columns].equals(clean.features)
+        assert (table.features.width, table.labels.to_list()) == (41, clean.labels.to_list())
 
 
 def test_an_unknown_attack_keeps_its_name(read, head):

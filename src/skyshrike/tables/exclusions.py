@@ -23,7 +23,7 @@ _BY_NAME = {
     IDENTIFIER: [
         rf"(?!(.*_)?{_KINDS}_id$)(.*_)?(id|uid|uuid|guid)",
         r"(row|record|sample|flow|frame|packet|session|serial)_?(id|no|nr|num|number|index)",
-        r"|no|nr|row|index|idx|serial|unnamed(_\d+)*|index_level_\d+|dataset|file(_?name)?",
+        r"|no|nr|row|index|idx|serial|unnamed(_\d+)*|index_level_\d+|level_0|dataset|file(_?name)?",
     ],
     TIMESTAMP: [
         r"(.*_)?(time_?stamp|date_?time|date)(_.*)?",

@@ -9,7 +9,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from skyshrike.errors import InputError
-from skyshrike.tables.layouts import Layout, layout_named, layout_shaped
+from skyshrike.tables.layouts import Layout, layout_named, layout_numbered, layout_unheaded
 
 # The comma is last, and so loses a tie: it may stand in numbers, and the others seldom do.
 SEPARATORS = "\t;|,"
@@ -44,19 +44,17 @@ def find_header(lines: list[str]) -> Header:
         raise InputError("it holds no rows; name a table")
     row = _first_wide(rows)
     cells = row.filled
-    if layout := layout_shaped(_are_numbers(cells)):
-        return Header(separator, layout.names_of(len(cells)), layout, row.start, 0)
+    if unheaded := layout_unheaded(_are_numbers(cells)):
+        layout, names = unheaded
+        return Header(separator, names, layout, row.start, 0)
 
-    if _is_numbering(cells):  # pandas writes this above a table that had no header
-        below = next((one.filled for one in rows if one.start >= row.end), [])
-        index = [] if cells[0] else [""]
-        if layout := layout_shaped(_are_numbers(below[len(index) :])):
-            cells = index + layout.names_of(len(below) - len(index))
-    elif _is_data(cells):
+    below = next((one.cells for one in rows if one.start >= row.end), [])
+    numbered = layout_numbered(cells, _are_numbers(below))
+    if _is_data(cells) and not (numbered or _is_numbering(cells)):
         raise InputError(
             f"line {row.start + 1} holds values, not column names; put a header on the first line"
         )
-    return Header(separator, cells, layout_named(cells), row.start, row.end - row.start)
+    return Header(separator, cells, numbered or layout_named(cells), row.start, row.end - row.start)
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
@@ -103,6 +101,7 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _is_numbering(cells: list[str]) -> bool:
+    """pandas writes 0, 1, 2, … above a table that had no header."""
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     counts = ([str(first + at) for at in range(len(numbers))] for first in (0, 1))
     return len(numbers) > 2 and numbers in counts

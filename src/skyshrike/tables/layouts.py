@@ -1,7 +1,8 @@
 """The published tables, and how to recognise them. layouts.toml lists their columns."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.resources import files
 
@@ -10,6 +11,8 @@ import msgspec
 from skyshrike.methods.schema import name_key
 
 LEAST_SHARE = 0.75  # of a layout's columns, for a header to be taken for it
+# What pandas, Polars, R, Excel and people call the columns of a table that had no header.
+_NUMBERED = re.compile(r"(?:column|col|field|feature|[cfvx])?[ _]?(\d{1,3})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,38 @@ def layout_named(names: Sequence[str]) -> Layout:
     return best if share(best) >= LEAST_SHARE else UNKNOWN
 
 
-def layout_shaped(is_number: Sequence[bool]) -> Layout | None:
+def layout_numbered(names: Sequence[str], is_number: Sequence[bool]) -> Layout | None:
+    """The layout under a header that only numbers its columns, with those names as aliases."""
+    matches = map(_NUMBERED.fullmatch, names)
+    places = {int(match[1]): at for at, match in enumerate(matches) if match}
+    numbers = range(0 if 0 in places else 1, max(places, default=0) + 1)
+    if len(places) <= LEAST_SHARE * len(numbers) or len(is_number) < len(names):
+        return None
+    layout = _layout_shaped([one not in places or is_number[places[one]] for one in numbers])
+    if layout is None:
+        return None
+    published = zip(numbers, layout.names_of(len(numbers)), strict=True)
+    aliases = {names[places[one]]: name for one, name in published if one in places}
+    return replace(layout, aliases=layout.aliases | aliases)
+
+
+def layout_unheaded(is_number: Sequence[bool]) -> tuple[Layout, list[str]] | None:
+    """The layout of a row with no header above it, and its names. It may start with an index."""
+    readings = [
+        (layout, index + layout.names_of(len(is_number) - len(index)))
+        for index in ([], [""])
+        if all(is_number[: len(index)]) and (layout := _layout_shaped(is_number[len(index) :]))
+    ]
+
+    def misplaced_texts(reading: tuple[Layout, list[str]]) -> int:
+        layout, names = reading
+        texts = {name for name, one in zip(names, is_number, strict=True) if not one}
+        return len(texts.intersection(layout.columns).difference(layout.texts))
+
+    return min(readings, key=misplaced_texts, default=None)  # KDD with an index is like UNSW-NB15
+
+
+def _layout_shaped(is_number: Sequence[bool]) -> Layout | None:
     """The layout whose rows are so wide, and have their text and most numbers in those places."""
     for layout in PUBLISHED:
         if layout.names_of(len(is_number)):

@@ -10,7 +10,7 @@ import polars.selectors as cs
 from skyshrike.errors import InputError
 from skyshrike.tables.cells import stripped
 from skyshrike.tables.grid import PART_CELLS, Grid, Part
-from skyshrike.tables.layouts import layout_named
+from skyshrike.tables.layouts import layout_named, layout_numbered
 
 # Polars decodes a whole row group for any slice of it, so several parts are read at once.
 PARTS_IN_SLICE = 8
@@ -19,8 +19,10 @@ PARTS_IN_SLICE = 8
 def read_parquet(path: Path) -> Grid:
     table = pl.scan_parquet(path.absolute(), glob=False)
     with _refusing_damage():
-        names = table.collect_schema().names()
-    return Grid(names, _parts(table, PART_CELLS // max(len(names), 1)), layout_named(names))
+        kinds = table.collect_schema()
+    names, is_number = kinds.names(), [kind.is_numeric() for kind in kinds.dtypes()]
+    layout = layout_numbered(names, is_number) or layout_named(names)
+    return Grid(names, _parts(table, PART_CELLS // max(len(names), 1)), layout)
 
 
 def _parts(table: pl.LazyFrame, part_rows: int) -> Iterator[Part]:
