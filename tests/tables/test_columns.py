@@ -7,7 +7,7 @@ import pytest
 import skyshrike
 from skyshrike import InputError
 from skyshrike.methods.boosted.classifier import BoostedClassifier
-from skyshrike.tables import FeatureStream, read_for, read_table
+from skyshrike.tables import FeatureStream, read_for, read_like, read_table
 from tests.tables.samples import as_text, flows
 
 TABLE = flows(120)
@@ -139,6 +139,13 @@ def test_a_model_finds_its_columns_and_classes_in_any_order_and_case(write, mode
     assert table.labels.to_list() == TABLE["label"].to_list()
     assert np.array_equal(model.beliefs(table.features), model.beliefs(TABLE))
     assert pl.concat(FeatureStream(model.schema, path)).equals(table.features)
+
+
+def test_other_labels_do_not_stand_in_for_the_missing_ones(write, model):
+    path = write(TABLE.select(*FEATURES, label=IS_ATTACK))
+    with pytest.raises(InputError, match="no column 'kind', and 'label' holds none of the classes"):
+        read_like(model.schema, path, label="kind", task="category")
+    assert read_like(model.schema, write(TABLE), label="kind", task="category").label == "label"
 
 
 def test_rows_without_a_label_are_still_streamed(write, model):

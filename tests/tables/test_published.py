@@ -20,6 +20,7 @@ NETFLOW = "netflow-v2/NF-BoT-IoT-v2-reduced.csv.gz"
 CIC_85 = "cic-ids2017/Friday-DDos-first299.csv.gz"
 CIC_84 = "cic-ids2017/cicflowmeter4-unlabelled.csv.gz"
 CIC_78 = "cic-ids2017/Friday-Morning-Bot-subset.csv.gz"
+SIDES = {True: "normal", False: "anomaly"}  # as in NSL-KDD's ARFF files
 
 
 @pytest.fixture
@@ -88,6 +89,29 @@ def test_numbered_columns_are_the_published_ones(read, head, name, first):
     ):
         assert table.features[clean.features.columns].equals(clean.features)
         assert (table.features.width, table.labels.to_list()) == (41, clean.labels.to_list())
+
+
+@pytest.mark.parametrize("name", ["outcome", "target", "subclass"])
+def test_a_renamed_label_keeps_its_families(read, head, name):
+    clean = read(head(NSL))
+    table = read(",".join([*clean.features.columns, name]) + "\n" + head(NSL, slice(42)))
+    assert table.labels.to_list() == clean.labels.to_list()
+
+
+def test_relabelled_rows(read, head):
+    clean = read(head(NSL))
+    is_normal, codes = clean.labels == "normal", clean.labels.rank("dense") - 1
+    two = read(clean.features.with_columns(label=is_normal.replace_strict(SIDES)))
+    assert (two.task, (two.labels == "attack").to_list()) == ("binary", (~is_normal).to_list())
+    coded = read(clean.features.with_columns(label=codes))
+    assert coded.labels.to_list() == codes.cast(pl.String).to_list()
+    assert "0 is taken for normal" in coded.notes[0]
+
+
+def test_a_twin_that_was_added_under_any_name(read, head):
+    clean = read(head(NSL))
+    table = read(clean.features.with_columns(clean.labels, bad=clean.labels != "normal"))
+    assert table.dropped == {"bad": "twin of the label"}
 
 
 def test_an_unknown_attack_keeps_its_name(read, head):

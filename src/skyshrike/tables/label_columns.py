@@ -7,8 +7,8 @@ import polars as pl
 from skyshrike.errors import InputError, check_known
 from skyshrike.methods.schema import name_key
 from skyshrike.tables.exclusions import excluded_by_cells, words
-from skyshrike.tables.labels import BINARY, CATEGORY, MOST_CLASSES, label_texts
-from skyshrike.tables.layouts import Layout
+from skyshrike.tables.labels import BINARY, CATEGORY, MOST_CLASSES, label_texts, names_attacks
+from skyshrike.tables.layouts import UNKNOWN, Layout
 from skyshrike.tables.naming import listed
 
 _CERTAIN = re.compile(
@@ -23,6 +23,12 @@ LEAST_AGREEMENT = 0.99  # published twins disagree on a few rows
 
 def is_label_name(name: str) -> bool:
     return bool(_CERTAIN.fullmatch(words(name)))
+
+
+def layout_of_labels(cells: pl.Series, layout: Layout) -> Layout:
+    """A layout's attack names do not apply where another of its columns is to be learned."""
+    is_named = is_label_name(cells.name) or _LIKELY.fullmatch(words(cells.name))
+    return layout if is_named or names_attacks(cells, layout) else UNKNOWN
 
 
 def named_column(label: str, cells: pl.DataFrame, layout: Layout) -> str:
@@ -40,7 +46,8 @@ def choose_label(cells: pl.DataFrame, task: str | None, layout: Layout) -> str |
     certain, likely = (_candidates(cells, pattern, layout) for pattern in (_CERTAIN, _LIKELY))
     likely = [one for one in likely if one.n_unique() <= MOST_CLASSES]
     if not (columns := certain or likely):
-        return None
+        renamed = (one.name for one in cells if names_attacks(one, layout))
+        return next((name for name in renamed if "predict" not in name.lower()), None)
     if not layout.name and not all(_are_twins(columns[0], other) for other in columns[1:]):
         names = listed([column.name for column in columns])
         raise InputError(f"any of {names} may hold the labels; choose one with --label")
@@ -55,8 +62,8 @@ def choose_label(cells: pl.DataFrame, task: str | None, layout: Layout) -> str |
 
 def is_twin(cells: pl.Series, labels: pl.Series, layout: Layout) -> bool:
     """Whether a column is the labels again: a copy, or coded, grouped or refined under its name."""
-    name = words(cells.name)
-    if _LIKELY.fullmatch(name) or _POSSIBLE.fullmatch(name):
+    name, is_added = words(cells.name), layout.columns and cells.name not in layout.columns
+    if is_added or _LIKELY.fullmatch(name) or _POSSIBLE.fullmatch(name):
         return cells.n_unique() <= MOST_CLASSES and _are_twins(label_texts(cells, layout), labels)
     return cells.dtype == pl.String and cells.equals(labels) and not _is_numeric(labels)
 

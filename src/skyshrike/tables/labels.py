@@ -11,7 +11,7 @@ from skyshrike.methods.schema import name_key
 from skyshrike.tables.cells import categories
 from skyshrike.tables.exclusions import words
 from skyshrike.tables.grid import Remarks
-from skyshrike.tables.layouts import Layout
+from skyshrike.tables.layouts import UNKNOWN, Layout
 from skyshrike.tables.naming import listed
 
 BINARY, CATEGORY = TASKS = "binary", "category"
@@ -24,6 +24,7 @@ _NORMAL = {
     *("0", "false", "no"),
 }
 _YES = {"1", "true", "yes"}
+_ABNORMAL = {"anomaly", "abnormal", "malicious", "intrusion"}
 _UNLABELLED = {"no_label", "needmanuallabel", "unlabelled", "unlabeled"}
 
 
@@ -60,6 +61,10 @@ def to_classes(
 ) -> tuple[pl.Series, str]:
     """The classes to learn, and the task, which is chosen here if it is None."""
     names = texts.unique().sort().to_list()
+    if len(names) > 2 and all(map(str.isdecimal, names)):
+        layout = UNKNOWN  # 1 is then one class among several, and not every attack
+        if "0" in names:
+            remarks.add("the labels are codes, and 0 is taken for normal; if it is not, use names")
     families = {name: _family(name, layout) or name for name in names}
     task = task or task_of(families.values())
     if task == BINARY:
@@ -100,6 +105,16 @@ def to_known_classes(
     return texts.replace({name: known.get(label_key(one), one) for name, one in families.items()})
 
 
+def names_attacks(cells: pl.Series, layout: Layout) -> bool:
+    """Whether a column that a published table does not have holds that table's labels."""
+    if not layout.name or cells.name in layout.columns or cells.dtype != pl.String:
+        return False
+    return any(
+        label_key(name) in (NORMAL, "benign") or _family(name, layout) in layout.families
+        for name in cells.drop_nulls().unique(maintain_order=True).head(MOST_CLASSES)
+    )
+
+
 def task_of(classes: Iterable[Label]) -> str:
     keys = set(map(label_key, classes))
     return BINARY if keys <= {NORMAL, ATTACK} or keys <= {NORMAL, DRONE} else CATEGORY
@@ -110,7 +125,7 @@ def _family(name: str, layout: Layout) -> str | None:
         return None
     if is_normal(name):
         return NORMAL
-    if label_key(name) in {*_YES, layout.positive}:
+    if label_key(name) in {*_YES, *_ABNORMAL, layout.positive}:
         return layout.positive
     letters = _letters(name)
     for family, members in layout.families.items():

@@ -16,10 +16,16 @@ from skyshrike.tables.exclusions import (
     excluded_by_name,
     excluded_by_values,
 )
-from skyshrike.tables.grid import Grid, Part, check_size
-from skyshrike.tables.label_columns import choose_label, is_label_name, is_twin, named_column
+from skyshrike.tables.grid import Grid, Part, Remarks, check_size
+from skyshrike.tables.label_columns import (
+    choose_label,
+    is_label_name,
+    is_twin,
+    layout_of_labels,
+    named_column,
+)
 from skyshrike.tables.labels import TASKS, label_texts, task_of, to_classes, to_known_classes
-from skyshrike.tables.layouts import UNKNOWN, Layout
+from skyshrike.tables.layouts import Layout
 from skyshrike.tables.matlab import MATRICES
 from skyshrike.tables.naming import listed, named_parts
 from skyshrike.tables.source import open_grid
@@ -58,8 +64,9 @@ def read_table(
             label = named_column(label, whole.cells, grid.layout)
         labels = None
         if label is not None:
-            whole, texts = _labelled(whole, label, grid)
-            labels, task = to_classes(texts, task, _layout_of(label, grid), grid.remarks)
+            layout = layout_of_labels(whole.cells[label], grid.layout)
+            whole, texts = _labelled(whole, label, layout, grid.remarks)
+            labels, task = to_classes(texts, task, layout, grid.remarks)
         features, dropped = _features(whole, label, grid)
     return Table(
         features,
@@ -87,19 +94,31 @@ def read_like(schema: Schema, path: Path | str, *, label: str | None, task: str 
         whole = _whole(grid, Path(path))
         others = whole.cells.drop(selection.columns)
         by_key = {name_key(name): name for name in others.columns}
-        label = by_key.get(name_key(label or ""))
+        trained_on, label = label, by_key.get(name_key(grid.layout.spelling(label or "")))
         if label is None or not label_texts(others[label], grid.layout).count():
             label = choose_label(others, task, grid.layout)
         labels = None
         if label is not None:
-            whole, texts = _labelled(whole, label, grid)
-            labels = to_known_classes(texts, classes, task, _layout_of(label, grid))
+            layout = layout_of_labels(others[label], grid.layout)
+            whole, texts = _labelled(whole, label, layout, grid.remarks)
+            labels = to_known_classes(texts, classes, task, layout)
+            if trained_on and name_key(trained_on) not in by_key:
+                _check_stand_in(labels, trained_on, schema)
         features = selection.features(whole)
     dropped = {name: "not read by the model" for name in others.columns if name != label}
     set_aside = pl.DataFrame([whole.cells[name] for name in dropped])
     return Table(
         features, labels, label, task, grid.layout.name, dropped, set_aside, (*grid.remarks,)
     )
+
+
+def _check_stand_in(labels: pl.Series, trained_on: str, schema: Schema) -> None:
+    """Another column of labels may be about something else, and would score 0%."""
+    if not labels.is_in([str(name) for name in schema.classes]).any():
+        raise InputError(
+            f"it has no column {trained_on!r}, and {labels.name!r} holds none of the classes that"
+            " were learned from it; add that column"
+        )
 
 
 def _whole(grid: Grid, path: Path) -> Part:
@@ -113,16 +132,11 @@ def _whole(grid: Grid, path: Path) -> Part:
     return Part(pl.concat(part.cells for part in parts), pl.concat(part.places for part in parts))
 
 
-def _layout_of(label: str, grid: Grid) -> Layout:
-    """A layout's attack names do not apply where another of its columns is to be learned."""
-    return grid.layout if is_label_name(label) else UNKNOWN
-
-
-def _labelled(whole: Part, label: str, grid: Grid) -> tuple[Part, pl.Series]:
-    texts = label_texts(whole.cells[label], _layout_of(label, grid))
+def _labelled(whole: Part, label: str, layout: Layout, remarks: Remarks) -> tuple[Part, pl.Series]:
+    texts = label_texts(whole.cells[label], layout)
     if not texts.count():
         raise InputError(f"column {label!r} holds no labels; fill it in, or name another")
-    grid.remarks.count("left out {} with no label", "row", whole.places.filter(texts.is_null()))
+    remarks.count("left out {} with no label", "row", whole.places.filter(texts.is_null()))
     return whole.where(texts.is_not_null()), texts.drop_nulls()
 
 
