@@ -66,7 +66,7 @@ def test_every_format_under_every_compression(read, form, compression, monkeypat
 
 @pytest.mark.parametrize("compression", COMPRESSIONS)
 def test_a_file_that_is_cut_off_is_refused(read, compression):
-    with pytest.raises(InputError, match="cut off or damaged"):
+    with pytest.raises(InputError, match="its compression is cut off"):
         read(COMPRESSIONS[compression](FORMATS["csv"])[:-30])
 
 

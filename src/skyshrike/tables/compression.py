@@ -1,7 +1,6 @@
 """A file's bytes, whatever compression they are under."""
 
 import bz2
-import gzip
 import io
 import lzma
 import zipfile
@@ -11,39 +10,37 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import Any
 
-import zstandard
-
+from skyshrike.capture.compression import (
+    GZIP_MAGIC,
+    MAGIC_BYTES,
+    SKIPPABLE_MAGICS,
+    ZSTD_MAGIC,
+    Unpacked,
+    unpacked,
+)
+from skyshrike.capture.frames import DamageError
 from skyshrike.errors import InputError
 
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstandard.ZstdError)
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-class _Zstd(io.RawIOBase):
-    """zstandard's own reader takes a file that is cut off for a whole one."""
+class _Unpacking(io.RawIOBase):
+    """gzip or zstd, unpacked as a capture is."""
 
-    STEP_BYTES = 4096  # small, as a step may grow thirty thousand times
-
-    def __init__(self, file: io.BufferedReader) -> None:
-        self._file = file
-        self._frame = zstandard.ZstdDecompressor().decompressobj()
-        self._ready = memoryview(b"")
+    def __init__(self, content: Unpacked) -> None:
+        self._content = content
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while not self._ready:
-            packed = self._frame.unused_data or self._file.read(self.STEP_BYTES)
-            if not packed:
-                if self._frame.eof:
-                    return 0
-                raise EOFError("it ends within a frame")
-            if self._frame.eof:
-                self._frame = zstandard.ZstdDecompressor().decompressobj()
-            self._ready = memoryview(self._frame.decompress(packed))
-        count = min(len(buffer), len(self._ready))
-        buffer[:count], self._ready = self._ready[:count], self._ready[count:]
-        return count
+        return self._content.readinto1(buffer)
+
+
+def _gzip_or_zstd(file: io.BufferedReader) -> _Unpacking:
+    content = unpacked(file.read(MAGIC_BYTES), file)
+    assert content
+    return _Unpacking(content)
 
 
 def _only_member(file: io.BufferedReader) -> Any:
@@ -66,8 +63,7 @@ def _only_member(file: io.BufferedReader) -> Any:
 
 
 _OPENERS: dict[tuple[bytes, ...], Callable[[io.BufferedReader], Any]] = {
-    (b"\x1f\x8b",): gzip.open,
-    (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): _Zstd,  # pzstd opens with a skippable frame
+    (GZIP_MAGIC, ZSTD_MAGIC, *SKIPPABLE_MAGICS): _gzip_or_zstd,
     tuple(b"BZh%d" % level for level in range(1, 10)): bz2.open,
     (b"\xfd7zXZ\x00",): lzma.open,
     (b"PK\x03\x04", b"PK\x05\x06"): _only_member,
@@ -81,8 +77,10 @@ def decompressed(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
     opener = next((one for magics, one in _OPENERS.items() if head.startswith(magics)), None)
     try:
         yield io.BufferedReader(opener(file)) if opener else file
+    except DamageError as error:
+        raise InputError(f"{error}; copy it again") from None
     except (*_DAMAGE, OSError) as error:
-        if getattr(error, "errno", None) or not opener:  # gzip's and bzip2's own have no number
+        if getattr(error, "errno", None) or not opener:  # bzip2's own has no number
             raise
         raise InputError(
             f"its compression is cut off or damaged ({error}); copy it again"
