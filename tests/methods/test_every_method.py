@@ -115,11 +115,11 @@ def test_survives_a_file_and_a_pickle(method, tmp_path):
 
 
 def test_a_rows_beliefs_do_not_depend_on_its_batch(method):
-    table = flows(5000, seed=2)[0]
-    together = fitted(method).predict_proba(table)
-    for part in (slice(0, 1), slice(17, 20), slice(4000, 5000)):
-        # A matrix product in float32 rounds differently for different shapes.
-        assert fitted(method).predict_proba(table[part]) == pytest.approx(together[part], abs=1e-5)
+    wide = {"widths": (64, 32)} if "widths" in QUICK[method] else {}  # narrow layers round alike
+    estimator, table = quick(method, **wide).fit(TABLE, LABELS), flows(5000, seed=2)[0]
+    together = estimator.predict_proba(table)
+    for part in (slice(0, 1), slice(17, 20), slice(4001, 5000), slice(None, None, -1)):
+        assert estimator.predict_proba(table[part]) == pytest.approx(together[part], abs=1e-12)
 
 
 @pytest.mark.parametrize(("attack", "cause"), [("flood", "rate"), ("scan", "ports")])

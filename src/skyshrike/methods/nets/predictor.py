@@ -15,7 +15,8 @@ from skyshrike.methods.schema import Schema
 from skyshrike.words import counted
 
 # Rows are multiplied in tiles of one shape, since BLAS rounds differently for different shapes.
-TILE_ROWS = 192
+# In a taller tile, OpenBLAS's AVX2 kernel also rounds a row by its place.
+TILE_ROWS = 8
 
 
 @dataclass(frozen=True)
