@@ -131,9 +131,10 @@ def test_ctrl_c_keeps_what_has_finished(command):
 
 
 def test_saved_labels_are_not_formulas(command, flows):
-    flows().with_columns(pl.col("label").replace("flood", "=1+1")).write_csv("odd.csv")
+    labels = pl.col("label").replace({"flood": "=1+1", "probe": "-1"})
+    flows().with_columns(labels).write_csv("odd.csv")
     command("compare", "odd.csv", *methods(TREE), "--out", "saved")
-    assert set(pl.read_csv("saved/predictions.csv")[TREE]) == {"normal", "probe", "'=1+1"}
+    assert set(pl.read_csv("saved/predictions.csv")[TREE]) == {"normal", "-1", "'=1+1"}
 
 
 @pytest.mark.parametrize(

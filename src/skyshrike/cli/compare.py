@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skyshrike.cli.messages import progress, say
-from skyshrike.cli.models import Format, FormatOption, Task
+from skyshrike.cli.models import Format, FormatOption, Task, class_cell
 from skyshrike.cli.options import output, protect
 from skyshrike.errors import InputError
 
@@ -102,10 +102,8 @@ def _present(comparison: "Comparison", format: Format, folder: Path | None) -> N
 
 
 def _save(frame: "pl.DataFrame", path: Path) -> None:
-    from skyshrike.sinks.plain import inert, printable
-
     cells = [
-        series.replace({text: inert(printable(text)) for text in series.unique()})
+        series.replace({text: class_cell(text) for text in series.unique()})
         for series in frame
         if not series.dtype.is_numeric()
     ]

@@ -1,5 +1,6 @@
 """What the commands on tables share: their options, and opening a model."""
 
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skyshrike.errors import InputError
+from skyshrike.sinks.plain import inert, printable
 
 if TYPE_CHECKING:
+    from skyshrike.methods.arrays import Label
     from skyshrike.methods.model import Model
 
 
@@ -44,3 +47,9 @@ def load_classifier(path: Path) -> "Model":
             " name a model from `train`"
         )
     return model
+
+
+def class_cell(name: "Label") -> str:
+    """A class's name came from a file, so it must not run in a spreadsheet. -1 cannot."""
+    text = printable(str(name))
+    return text if re.fullmatch(r"[-+][\d.]+", text) else inert(text)

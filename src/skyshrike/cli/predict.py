@@ -1,6 +1,5 @@
 """skyshrike predict"""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skyshrike.cli.messages import progress, say
-from skyshrike.cli.models import ModelFile, load_classifier
+from skyshrike.cli.models import ModelFile, class_cell, load_classifier
 from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
-from skyshrike.sinks.plain import inert, printable
 from skyshrike.words import counted
 
 if TYPE_CHECKING:
@@ -36,7 +34,7 @@ def predict(
     write = writer_for(out)
     protect([model_file, table_file], out)
     model = load_classifier(model_file)
-    classes = [_cell(name) if write is write_csv else name for name in model.schema.classes]
+    classes = [class_cell(name) if write is write_csv else name for name in model.schema.classes]
     stream = FeatureStream(model.schema, table_file)
     with output(out, "wb") as file, progress(lambda: (0, None, counted(stream.rows, "row")), file):
         write(_verdicts(model, classes, stream), file)
@@ -55,9 +53,3 @@ def _verdicts(
         beliefs = model.beliefs(frame)
         predictions = pl.Series(classes).gather(beliefs.argmax(axis=1))
         yield pl.DataFrame({"prediction": predictions, "belief": beliefs.max(axis=1)})
-
-
-def _cell(name: "Label") -> str:
-    """A class's name came from a file, so it must not run in a spreadsheet. -1 cannot."""
-    text = printable(str(name))
-    return text if re.fullmatch(r"[-+][\d.]+", text) else inert(text)
