@@ -53,6 +53,12 @@ def test_the_search_takes_its_options(cli, table, tmp_path):
     )
 
 
+def test_an_optimiser_with_no_budget_is_warned_of(cli, table):
+    search = "--method", "flbs", "--optimiser", "firefly", "--budget", 0
+    done = cli("train", table, "--out", "m", "--label", "verdict", *search)
+    assert "--optimiser does nothing" in done.stderr
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the exit status is POSIX's")
 @pytest.mark.parametrize("presses", [1, 2])
 def test_one_ctrl_c_keeps_the_model_and_two_discard_it(table, tmp_path, presses):

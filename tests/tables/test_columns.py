@@ -58,7 +58,7 @@ def test_measures_with_such_words_in_their_names_are_kept(read):
     [
         ("flows", {"source", "source_port", "target"}),
         ("hosts", {"host"}),
-        ("links", {"source", "target", "source_mac", "target_mac"}),
+        ("links", {"source", "source_port", "target", "source_mac", "target_mac"}),
     ],
 )
 def test_a_view_with_labels_added(tmp_path, demo_capture, view, dropped):

@@ -108,6 +108,8 @@ def _estimator(method: str, **options: Any) -> "Estimator":
     check_known("preset", given["preset"], estimator.presets)
     if "optimiser" in given:
         check_known("optimiser", given["optimiser"], OPTIMISERS)
+        if not given.get("budget", estimator.presets[given["preset"]].budget):
+            say(f"warning: --optimiser does nothing while {method}'s budget is 0; give a --budget")
     return estimator.set_params(**given)
 
 
