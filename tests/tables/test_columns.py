@@ -7,6 +7,7 @@ import pytest
 import skyshrike
 from skyshrike import InputError
 from skyshrike.methods.boosted.classifier import BoostedClassifier
+from skyshrike.methods.schema import Column, Schema
 from skyshrike.tables import FeatureStream, read_for, read_like, read_table
 from tests.tables.samples import as_text, flows
 
@@ -99,8 +100,9 @@ def test_tasks_and_classes(read, labels, task, expected):
     assert (table.task, " ".join(table.labels)) == expected
 
 
-def test_a_column_that_says_benign_is_not_turned_over(read):
-    table = read("size,is_benign\n1,1\n2,0\n", task="binary")
+@pytest.mark.parametrize("task", [None, "binary", "category"])
+def test_a_column_that_says_benign_is_not_turned_over(read, task):
+    table = read("size,is_benign\n1,1\n2,0\n", task=task)
     assert table.labels.to_list() == ["normal", "attack"]
 
 
@@ -139,6 +141,16 @@ def test_a_model_finds_its_columns_and_classes_in_any_order_and_case(write, mode
     assert table.labels.to_list() == TABLE["label"].to_list()
     assert np.array_equal(model.beliefs(table.features), model.beliefs(TABLE))
     assert pl.concat(FeatureStream(model.schema, path)).equals(table.features)
+
+
+@pytest.mark.parametrize(
+    ("classes", "written"),
+    [("0 1", "FALSE TRUE"), ("False True", "0 1"), ("benign dos", "normal dos")],
+)
+def test_another_spelling_of_a_class_is_that_class(write, classes, written):
+    schema = Schema((Column("size"),), tuple(classes.split()))
+    path = write("size,label\n1,{}\n2,{}\n".format(*written.split()))
+    assert " ".join(read_like(schema, path, label="label", task="category").labels) == classes
 
 
 def test_other_labels_do_not_stand_in_for_the_missing_ones(write, model):

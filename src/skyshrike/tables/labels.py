@@ -18,12 +18,12 @@ BINARY, CATEGORY = TASKS = "binary", "category"
 NORMAL, ATTACK, DRONE = "normal", "attack", "drone"
 MOST_CLASSES = 256
 
+_YES, _NO = {"1", "true", "yes"}, {"0", "false", "no"}
 _NORMAL = {
     *("normal", "benign", "legitimate", "legit", "clean", "background", "ok", "none"),
     *("normal_traffic", "benign_traffic", "benigntraffic", "no_attack", "non_attack"),
-    *("0", "false", "no"),
+    *_NO,
 }
-_YES = {"1", "true", "yes"}
 _ABNORMAL = {"anomaly", "abnormal", "malicious", "intrusion"}
 _UNLABELLED = {"no_label", "needmanuallabel", "unlabelled", "unlabeled"}
 
@@ -66,7 +66,7 @@ def to_classes(
         if "0" in names:
             remarks.add("the labels are codes, and 0 is taken for normal; if it is not, use names")
     families = {name: _family(name, layout) or name for name in names}
-    task = task or task_of(families.values())
+    task = BINARY if _yes_is_normal(texts.name, names) else task or task_of(families.values())
     if task == BINARY:
         if len(names) > 1 and not layout.name and not any(map(is_normal, names)):
             raise InputError(
@@ -91,6 +91,9 @@ def to_known_classes(
 ) -> pl.Series:
     """The labels as a model spells them. One that it was not trained on keeps its family's name."""
     known = {label_key(name): str(name) for name in classes}
+    for spellings in (_YES, _NO, _NORMAL - _NO):
+        if len(learned := spellings & known.keys()) == 1:
+            known |= dict.fromkeys(spellings, known[learned.pop()])
     names = texts.unique().to_list()
     if task == BINARY:
         return texts.replace(_two_sided(texts.name, names, DRONE if DRONE in known else ATTACK))
@@ -139,7 +142,12 @@ def _letters(name: str) -> str:
     return re.sub("[^a-z0-9]", "", name.casefold())
 
 
+def _yes_is_normal(column: str, names: list[str]) -> bool:
+    is_so_named = re.fullmatch("(is_)?(normal|benign)", words(column))
+    return bool(is_so_named) and set(map(label_key, names)) <= _YES | _NO
+
+
 def _two_sided(column: str, names: list[str], positive: str) -> dict[str, str]:
-    if re.fullmatch("(is_)?(normal|benign)", words(column)):  # there, yes means normal
+    if _yes_is_normal(column, names):
         return {name: NORMAL if label_key(name) in _YES else positive for name in names}
     return {name: NORMAL if is_normal(name) else positive for name in names}
