@@ -30,6 +30,7 @@ ROW = pl.int_range(pl.len())
         ("peer", pl.format("fe80::{}", NOISE), "address"),
         ("peer", pl.format("60:60:1F:00:00:0{}", NOISE), "address"),
         ("when", pl.format("7/7/2017 3:0{}", NOISE), "timestamp"),
+        ("when", pl.format("7/7/17 3:0{}", NOISE), "timestamp"),
         ("when", 1_700_000_000_000 + ROW * 7, "timestamp"),
         ("token", pl.format("C{}x", ROW), "identifier"),
         ("n", ROW + 1, "row number"),

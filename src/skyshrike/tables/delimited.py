@@ -1,5 +1,6 @@
 """CSV and its kin, to cells of text with the line that each row stands on."""
 
+import codecs
 import csv
 import io
 from collections.abc import Iterator
@@ -22,7 +23,9 @@ UNDECODED = "\ufffd"
 
 
 def read_delimited(stream: io.BufferedReader) -> Grid:
-    lines = _lines(io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace"))
+    is_wide = stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = "utf-16" if is_wide else "utf-8-sig"  # Excel and PowerShell write both
+    lines = _lines(io.TextIOWrapper(stream, encoding, errors="replace"))
     head = list(islice(lines, HEAD_LINES))
     header, remarks = find_header(head), Remarks()
     above = pl.Series("line", range(1, header.lines_above + 1))
