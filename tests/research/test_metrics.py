@@ -59,6 +59,7 @@ def test_the_macro_f1_interval_usually_holds_the_truth():
 
 def test_a_faultless_run_is_not_certain():
     assert all(one.low < one.high for one in headlines(tally(NAMES, NAMES)).values())
+    assert headlines(tally(NAMES[:1], NAMES[:1], NAMES))["macro_f1"].low < 0.5
 
 
 def runs(*errors):

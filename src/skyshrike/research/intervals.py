@@ -27,7 +27,11 @@ def headlines(confusion: Confusion) -> Headlines:
     """The intervals allow for the draw of the test rows, taken as independent."""
     return {
         "accuracy": wilson(confusion.correct),
-        "macro_f1": _bootstrapped_macro_f1(confusion),
+        "macro_f1": (  # with a single class, every row is right and there is nothing to resample
+            _bootstrapped_macro_f1(confusion)
+            if confusion.occurs.sum() > 1
+            else wilson(confusion.correct)
+        ),
         "detection_rate": wilson(confusion.detections),
         "false_alarm_rate": wilson(confusion.false_alarms),
     }
