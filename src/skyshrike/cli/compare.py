@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skyshrike.cli.messages import progress, say
-from skyshrike.cli.models import Format, FormatOption, Task, class_cell
+from skyshrike.cli.models import Format, FormatOption, Task, class_cell, dropped_lines
 from skyshrike.cli.options import output, protect
 from skyshrike.errors import InputError
 
@@ -57,8 +57,8 @@ def compare(
         design = pair_tables(table_file, table, test, range(seeds))
     else:
         design = split_table(table_file, table, range(seeds), group)
-    for name, reason in table.dropped.items():
-        say(f"dropped {name!r}: {reason}")
+    for line in dropped_lines(table.dropped):
+        say(line)
     for warning in design.warnings():
         say(f"warning: {warning}")
     if out:

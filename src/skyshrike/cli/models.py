@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -53,3 +54,9 @@ def class_cell(name: "Label") -> str:
     """A class's name came from a file, so it must not run in a spreadsheet. -1 cannot."""
     text = printable(str(name))
     return text if re.fullmatch(r"[-+][\d.]+", text) else inert(text)
+
+
+def dropped_lines(reasons: dict[str, str]) -> Iterator[str]:
+    for reason in dict.fromkeys(reasons.values()):
+        names = [repr(name) for name, why in reasons.items() if why == reason]
+        yield f"dropped {', '.join(names)} ({reason})"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skyshrike.cli.messages import progress, say
-from skyshrike.cli.models import Task
+from skyshrike.cli.models import Task, dropped_lines
 from skyshrike.cli.options import STANDARD_OUTPUT, output, protect
 from skyshrike.errors import InputError, check_known
 from skyshrike.sinks.plain import printable
@@ -131,9 +131,7 @@ def _account(table: "Table") -> Iterator[str]:
         f"read {counted(rows, 'row')} of {counted(features, 'feature')}{layout};"
         f" task {table.task}, from column {table.label!r}"
     )
-    for reason in dict.fromkeys(table.dropped.values()):
-        names = [repr(name) for name, why in table.dropped.items() if why == reason]
-        yield f"dropped {', '.join(names)} ({reason})"
+    yield from dropped_lines(table.dropped)
     yield from (f"warning: {note}" for note in table.notes)
 
 
