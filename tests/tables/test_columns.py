@@ -7,7 +7,8 @@ import pytest
 import skyshrike
 from skyshrike import InputError
 from skyshrike.methods.boosted.classifier import BoostedClassifier
-from skyshrike.tables import FeatureStream, read_for, read_table
+from skyshrike.methods.schema import Column, Schema
+from skyshrike.tables import FeatureStream, read_for, read_like, read_table
 from tests.tables.samples import as_text, flows
 
 TABLE = flows(120)
@@ -29,6 +30,7 @@ ROW = pl.int_range(pl.len())
         ("peer", pl.format("fe80::{}", NOISE), "address"),
         ("peer", pl.format("60:60:1F:00:00:0{}", NOISE), "address"),
         ("when", pl.format("7/7/2017 3:0{}", NOISE), "timestamp"),
+        ("when", pl.format("7/7/17 3:0{}", NOISE), "timestamp"),
         ("when", 1_700_000_000_000 + ROW * 7, "timestamp"),
         ("token", pl.format("C{}x", ROW), "identifier"),
         ("n", ROW + 1, "row number"),
@@ -58,7 +60,7 @@ def test_measures_with_such_words_in_their_names_are_kept(read):
     [
         ("flows", {"source", "source_port", "target"}),
         ("hosts", {"host"}),
-        ("links", {"source", "target", "source_mac", "target_mac"}),
+        ("links", {"source", "source_port", "target", "source_mac", "target_mac"}),
     ],
 )
 def test_a_view_with_labels_added(tmp_path, demo_capture, view, dropped):
@@ -99,8 +101,9 @@ def test_tasks_and_classes(read, labels, task, expected):
     assert (table.task, " ".join(table.labels)) == expected
 
 
-def test_a_column_that_says_benign_is_not_turned_over(read):
-    table = read("size,is_benign\n1,1\n2,0\n", task="binary")
+@pytest.mark.parametrize("task", [None, "binary", "category"])
+def test_a_column_that_says_benign_is_not_turned_over(read, task):
+    table = read("size,is_benign\n1,1\n2,0\n", task=task)
     assert table.labels.to_list() == ["normal", "attack"]
 
 
@@ -139,6 +142,23 @@ def test_a_model_finds_its_columns_and_classes_in_any_order_and_case(write, mode
     assert table.labels.to_list() == TABLE["label"].to_list()
     assert np.array_equal(model.beliefs(table.features), model.beliefs(TABLE))
     assert pl.concat(FeatureStream(model.schema, path)).equals(table.features)
+
+
+@pytest.mark.parametrize(
+    ("classes", "written"),
+    [("0 1", "FALSE TRUE"), ("False True", "0 1"), ("benign dos", "normal dos")],
+)
+def test_another_spelling_of_a_class_is_that_class(write, classes, written):
+    schema = Schema((Column("size"),), tuple(classes.split()))
+    path = write("size,label\n1,{}\n2,{}\n".format(*written.split()))
+    assert " ".join(read_like(schema, path, label="label", task="category").labels) == classes
+
+
+def test_other_labels_do_not_stand_in_for_the_missing_ones(write, model):
+    path = write(TABLE.select(*FEATURES, label=IS_ATTACK))
+    with pytest.raises(InputError, match="no column 'kind', and 'label' holds none of the classes"):
+        read_like(model.schema, path, label="kind", task="category")
+    assert read_like(model.schema, write(TABLE), label="kind", task="category").label == "label"
 
 
 def test_rows_without_a_label_are_still_streamed(write, model):
