@@ -39,14 +39,15 @@ class Model:
 
     def beliefs(self, table: Any) -> Floats:
         """Give each row's belief in each of `schema.classes`."""
-        rows = self.schema.rows(table)
-        beliefs = np.empty((len(rows), len(self.schema.classes)))
+        columns = self.schema.by_column(table)
+        beliefs = np.empty((len(columns[0]), len(self.schema.classes)))
 
         def fill(first: int) -> None:
             block = slice(first, first + BLOCK_ROWS)
-            beliefs[block] = self.predictor.beliefs(rows[block])
+            rows = np.array([column[block] for column in columns]).T.copy()
+            beliefs[block] = self.predictor.beliefs(rows)
 
-        in_parallel(fill, range(0, len(rows), BLOCK_ROWS))
+        in_parallel(fill, range(0, len(beliefs), BLOCK_ROWS))
         return beliefs
 
     def predict(self, table: Any) -> np.ndarray:

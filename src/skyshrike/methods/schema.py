@@ -44,6 +44,10 @@ class Schema:
 
     def rows(self, table: Any) -> Floats:
         """From a Polars or pandas frame by name, or from an array by position."""
+        return np.array(self.by_column(table)).T.copy()
+
+    def by_column(self, table: Any) -> list[Floats]:
+        """The same values, in arrays that may be the table's own."""
         if hasattr(table, "columns") and all(isinstance(name, str) for name in table.columns):
             given = _match(self.names, table.columns)
             frame = as_frame(table[given], self.names)
@@ -54,10 +58,9 @@ class Schema:
                     f"expected rows of {len(self.columns)} features, not {array.shape}"
                 )
             if array.dtype.kind in "fiub" and all(one.categories is None for one in self.columns):
-                return np.array(array, np.float64, order="C")
+                return list(np.asarray(array, np.float64).T)
             frame = as_frame(array, self.names)
-        numbers = [_numbers(*pair) for pair in zip(frame, self.columns, strict=True)]
-        return pl.DataFrame(numbers).to_numpy(order="c", writable=True)
+        return [_numbers(*pair).to_numpy() for pair in zip(frame, self.columns, strict=True)]
 
 
 def draw_schema(frame: pl.DataFrame, classes: Sequence[Label]) -> Schema:

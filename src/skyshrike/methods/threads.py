@@ -1,7 +1,9 @@
 """Independent pieces of work on every core."""
 
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import TypeVar
 
 import polars as pl
@@ -17,10 +19,16 @@ def in_parallel(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> lis
     if threads < 2:
         return list(map(work, pieces))
     # Threads of the libraries' own would fight ours. OpenMP keeps a limit for each thread.
-    libraries = ThreadpoolController()
+    libraries = _libraries(len(sys.modules))
     openmp = libraries.select(user_api="openmp")
     with (
         libraries.limit(limits=1, user_api="blas"),
         ThreadPoolExecutor(threads, initializer=lambda: openmp.limit(limits=1)) as pool,
     ):
         return list(pool.map(work, pieces))
+
+
+@lru_cache(maxsize=1)
+def _libraries(_modules: int) -> ThreadpoolController:
+    """Finding them takes as long as predicting 6,000 rows, and only an import brings a new one."""
+    return ThreadpoolController()

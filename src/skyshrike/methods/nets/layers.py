@@ -16,7 +16,9 @@ class Layer(NamedTuple):
     bias: np.ndarray
 
     def __call__(self, inputs: Array) -> Array:
-        return inputs @ self.weights + self.bias
+        sums = inputs @ self.weights
+        sums += self.bias  # in place under NumPy
+        return sums
 
     @property
     def width(self) -> int:
