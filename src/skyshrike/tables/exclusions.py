@@ -23,7 +23,7 @@ _BY_NAME = {
     IDENTIFIER: [
         rf"(?!(.*_)?{_KINDS}_id$)(.*_)?(id|uid|uuid|guid)",
         r"(row|record|sample|flow|frame|packet|session|serial)_?(id|no|nr|num|number|index)",
-        r"|no|nr|row|index|idx|serial|unnamed(_\d+)*|index_level_\d+|dataset|file(_?name)?",
+        r"|no|nr|row|index|idx|serial|unnamed(_\d+)*|index_level_\d+|level_0|dataset|file(_?name)?",
     ],
     TIMESTAMP: [
         r"(.*_)?(time_?stamp|date_?time|date)(_.*)?",
@@ -36,7 +36,10 @@ _BY_NAME = {
 
 _OCTET = r"(25[0-5]|2[0-4]\d|1?\d?\d)"
 _BY_TEXT = {
-    TIMESTAMP: r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ t].*)?|\d\d?:\d\d:[\d.]+",
+    TIMESTAMP: (
+        r"(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)([ t].*)?"
+        r"|\d\d?:\d\d:[\d.]+"
+    ),
     ADDRESS: (
         rf"{_OCTET}(\.{_OCTET}){{3}}([:/]\d+)?|[\da-f]{{2}}([:-][\da-f]{{2}}){{5}}"
         r"|[\da-f:]*::[\da-f:.]*|[\da-f]{1,4}(:[\da-f]{1,4}){7}"

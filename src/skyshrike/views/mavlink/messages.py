@@ -9,6 +9,7 @@ from skyshrike.site import Site
 from skyshrike.stream.batches import MAVLINK_HAND, Batch
 from skyshrike.views.mavlink.parser import JOINED_BYTES, MOST_PER_PACKET, STREAM, parse
 from skyshrike.views.mavlink.records import MESSAGE, Table, new_keyed
+from skyshrike.views.mavlink.repeats import mark_repeats, new_frames
 from skyshrike.views.mavlink.sessions import Sessions, assign_sessions, new_sessions
 
 STREAMS = 1 << 12
@@ -57,9 +58,20 @@ class Messages:
 
 
 class _Shared(Messages):
+    """Also fills in `repeats_ns`, which only detection needs."""
+
     def __init__(self, site: Site) -> None:
         super().__init__()
         self._site = site  # so that its id is not given to another
+
+    @cached_property
+    def _frames(self) -> np.ndarray:
+        return new_frames()
+
+    def _read(self, batch: Batch) -> np.ndarray:
+        records = super()._read(batch)
+        mark_repeats(records, self._frames)
+        return records
 
 
 _SHARED: WeakValueDictionary[int, Messages] = WeakValueDictionary()

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skyshrike.capture.frames import NS_PER_S
 from skyshrike.views.mavlink.layouts import names
 from skyshrike.views.mavlink.records import LATEST_COPY_NS, MESSAGE
 from skyshrike.views.mavlink.senders import NOTE
@@ -56,6 +57,10 @@ class Note(NamedTuple):
     @property
     def is_old(self) -> bool:
         return self.repeats_ns > LATEST_COPY_NS
+
+    @property
+    def copy_age_s(self) -> float:
+        return max(self.repeats_ns, 0) / NS_PER_S
 
     def row(self) -> dict[str, Any]:
         """What every row says of the message that it is about."""

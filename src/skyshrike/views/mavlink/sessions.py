@@ -12,7 +12,7 @@ from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_record, record_type
 from skyshrike.kernels.recent import UNSEEN, new_recent, peek, recall
-from skyshrike.kernels.wire import read_i64_le, read_u32_le
+from skyshrike.kernels.wire import read_u32_le
 from skyshrike.views.mavlink.layouts import id_of, ids_of, offset_of
 from skyshrike.views.mavlink.records import (
     LATEST_COPY_NS,
@@ -24,7 +24,6 @@ from skyshrike.views.mavlink.records import (
 )
 
 PLACES = 1 << 12
-REMEMBERED_FRAMES = 1 << 19  # half an hour of a busy link
 NS_PER_MS = 1_000_000
 RETURN_NS = LATEST_COPY_NS // 2  # how near to its former count an uptime must come
 AUTOPILOT_COMPONENT = 1
@@ -45,13 +44,12 @@ class Sessions(NamedTuple):
     places: Table
     autopilots: Table
     vehicles: np.ndarray  # the addresses that an autopilot has reported from
-    frames: np.ndarray
     latest: Record
 
 
 def new_sessions() -> Sessions:
     tables = new_keyed(PLACES, _PLACE), new_keyed(PLACES, _AUTOPILOT)
-    return Sessions(*tables, new_recent(PLACES), new_recent(REMEMBERED_FRAMES), new_record(_PLACE))
+    return Sessions(*tables, new_recent(PLACES), new_record(_PLACE))
 
 
 @kernel
@@ -75,8 +73,6 @@ def assign_sessions(messages: np.ndarray, sessions: Sessions) -> None:
             if message.id in _TIMED:
                 _follow_uptime(message, autopilots.rows[row], place, sessions.latest)
         message.session = place.session
-        _, heard = recall(sessions.frames, _fingerprint(message), message.clock)
-        message.repeats_ns = -1 if heard == UNSEEN else max(message.clock - heard, 0)
 
 
 @inline
@@ -128,12 +124,3 @@ def _follow_uptime(message: Record, autopilot: Record, place: Record, latest: Re
         message.leap = Leap.BACK
         _begin(place, latest)
     autopilot.uptime, autopilot.boot = uptime, boot
-
-
-@inline
-def _fingerprint(message: Record) -> int:
-    sender = message.system << 16 | message.component << 8 | message.sequence
-    key = mix(message.place, widen(message.id << 24 | sender))
-    for at in range(0, widen(message.length), 8):
-        key = mix(key, read_i64_le(message.payload, at))
-    return mix(mix(key, read_i64_le(message.trailer, 0)), read_i64_le(message.trailer, 8))

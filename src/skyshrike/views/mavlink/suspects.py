@@ -61,7 +61,7 @@ class _Place:
     armed: set[int] = field(default_factory=set)
     timestamps: Memory[tuple[int, int], float] = field(default_factory=lambda: Memory(STATIONS))
     signed: int = 0  # the latest heartbeat of a sender that signs them, with a good key
-    step_back: Note | None = None
+    leap: Note | None = None  # the latest
 
 
 @dataclass
@@ -152,7 +152,7 @@ def _order_in(note: Note, place: _Place) -> Order | None:
 
 
 def _signature_signs(note: Note, place: _Place, station: _Station) -> Row:
-    signs: Row = {"copy_age_s": max(note.repeats_ns, 0) / NS_PER_S, "keyed": int(place.signed > 0)}
+    signs: Row = {"copy_age_s": note.copy_age_s, "keyed": int(place.signed > 0)}
     if note.is_forged:
         station.forgeries.append(note)
         while note.clock - station.forgeries[0].clock > FORGERIES_NS:
@@ -211,10 +211,12 @@ def _hindsight(order: _Waiting) -> Row:
 
 
 def _follow_leaps(note: Note, place: _Place) -> list[Row]:
-    """Two aircraft behind one address also count two uptimes, but from two ports."""
+    last, place.leap = place.leap, note
     if note.leap == Leap.BACK:
-        place.step_back = note
-    elif (first := place.step_back) and first.source_port == note.source_port:
-        place.step_back = note
-        return [_row(note, {"rewound": 1}) | {"start": first.time}]
-    return []
+        # A simulator that is restarted repeats itself too, but from its beginning.
+        began = last.clock if last else place.since
+        is_from_midway = note.is_old and note.clock - note.repeats_ns - began > HEAD_START_NS
+        return [_row(note, {"rewound": 1, "copy_age_s": note.copy_age_s})] if is_from_midway else []
+    # Two aircraft behind one address also count two uptimes, but from two ports.
+    is_same = last and last.source_port == note.source_port
+    return [_row(note, {"rewound": 1}) | {"start": last.time}] if last and is_same else []

@@ -7,14 +7,13 @@ import numpy as np
 import polars as pl
 
 from skyshrike.errors import InputError
-from skyshrike.kernels.jit import kernel
-from skyshrike.kernels.wire import Bytes
+from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.stream.batches import Batch
 from skyshrike.views.mavlink.layouts import id_of, ids_of, layout_of, names, unpack
 from skyshrike.views.mavlink.messages import Messages
 from skyshrike.views.mavlink.records import PAYLOAD_BYTES
 from skyshrike.views.schema import TIME, Column
-from skyshrike.views.text import DIGITS, SEPARATOR, address_text
+from skyshrike.views.text import address_text
 
 SECRETS = ids_of("SETUP_SIGNING AUTH_KEY CHANGE_OPERATOR_CONTROL WIFI_CONFIG_AP AIRLINK_AUTH")
 
@@ -27,7 +26,7 @@ COLUMNS = (
     Column("message", "", "Its name, such as HEARTBEAT; UNKNOWN_ and its id if no dialect has it"),
     Column("id", "", "Its message id"),
     Column("version", "", "MAVLink 1 or 2"),
-    Column("signed", "", "Whether it carries a signature, good or bad"),
+    Column("signed", "", "Whether it carries a signature, good or bad", pl.col("signed") > 0),
     Column("session", "", "Counts each flight log, or vehicle's address, and each reboot, from 1"),
     Column("source", "", "The sender's IP address; null in a flight log"),
     Column("source_port", "", "The sender's port", pl.when(_IS_CAPTURED).then("source_port")),
@@ -42,17 +41,22 @@ COLUMNS = (
 )
 
 _NUMBERS = (
-    *("time", "system", "component", "sequence", "id", "version", "session"),
+    *("time", "system", "component", "sequence", "id", "version", "signed", "session"),
     *("protocol", "source_port", "target_port"),
 )
+_SEPARATOR = ", "
+_SEPARATOR_PAIR = np.frombuffer(_SEPARATOR.encode(), np.uint16)[0]
+_DIGIT_PAIRS = np.frombuffer(bytes(range(256)).hex().encode(), np.uint16)
 
 
 def parts(batches: Iterable[Batch]) -> Iterator[pl.DataFrame]:
-    messages, is_first = Messages(), True
+    messages, text, is_first = Messages(), np.empty(0, np.uint16), True
     for batch in batches:
         if len(records := messages.of(batch)) or (batch.is_last and is_first):
             is_first = False
-            yield _frame(records)
+            if len(text) < PAYLOAD_BYTES * len(records):  # kept, as fresh memory is slow
+                text = np.empty(PAYLOAD_BYTES * len(records), np.uint16)
+            yield _frame(records, text)
 
 
 def with_fields(table: pl.DataFrame, message: str) -> pl.DataFrame:
@@ -79,14 +83,13 @@ def _field(values: np.ndarray) -> pl.Series:
     return pl.Series(texts, dtype=pl.String)
 
 
-def _frame(records: np.ndarray) -> pl.DataFrame:
-    text = np.empty((2 * PAYLOAD_BYTES + 1) * len(records), np.uint8)
-    length = _write_payloads(records, text)
-    raw = pl.DataFrame({name: records[name].astype(np.int64) for name in _NUMBERS})
+def _frame(records: np.ndarray, text: np.ndarray) -> pl.DataFrame:
+    numbers = np.empty((len(_NUMBERS), len(records)), np.int64)
+    pairs = _write_out(records, numbers, text)
+    raw = pl.DataFrame(dict(zip(_NUMBERS, numbers, strict=True)))
     name = raw["id"].replace_strict(*_names(), default=None)
-    payloads = pl.Series([str(text[:length].data, "ascii")]).str.split(",")[0][: len(records)]
+    payloads = pl.Series([str(text[:pairs].data, "ascii")]).str.split(_SEPARATOR)[0][: len(records)]
     return raw.with_columns(
-        signed=records["signed"],
         message=name.fill_null("UNKNOWN_" + raw["id"].cast(pl.String))
         if name.has_nulls()
         else name,
@@ -108,15 +111,34 @@ def _addresses(records: np.ndarray, end: str, protocols: pl.Series) -> pl.Expr:
 
 
 @kernel
-def _write_payloads(messages: np.ndarray, text: Bytes) -> int:
-    """Each payload's digits, with a separator behind them."""
+def _write_out(messages: np.ndarray, numbers: np.ndarray, text: np.ndarray) -> int:
+    """In one pass, as the records outgrow the cache. Return how many pairs of characters."""
     at = 0
     for row in range(len(messages)):
         message = messages[row]
+        for column, value in enumerate(_numbers_of(message)):
+            numbers[column, row] = value
+        payload, digits = message.payload, text[at:]
         for index in range(message.length):
-            text[at] = DIGITS[message.payload[index] >> 4]
-            text[at + 1] = DIGITS[message.payload[index] & 0xF]
-            at += 2
-        text[at] = SEPARATOR
-        at += 1
+            digits[index] = _DIGIT_PAIRS[payload[index]]
+        digits[message.length] = _SEPARATOR_PAIR
+        at += message.length + 1
     return at
+
+
+@inline
+def _numbers_of(message: Record) -> tuple[int, ...]:
+    """In the order of _NUMBERS."""
+    return (
+        widen(message.time),
+        widen(message.system),
+        widen(message.component),
+        widen(message.sequence),
+        widen(message.id),
+        widen(message.version),
+        widen(message.signed),
+        widen(message.session),
+        widen(message.protocol),
+        widen(message.source_port),
+        widen(message.target_port),
+    )
