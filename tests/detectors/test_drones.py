@@ -100,9 +100,8 @@ def management(path, mac, count, kind=BEACON, to=EVERYONE):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_is_one_incident_in_the_open(scan, rng, family):
     content = "link-sticks" if family == UNKNOWN else "link-protocol"
-    assert verdicts(scan(flight(rng, family))) == [
-        (DRONE.ip, PHONE.ip, "high", {content, "link-shape"})
-    ]
+    detectors = {content, "link-shape", *(["mavlink-vehicle"] if family == "mavlink-udp" else [])}
+    assert verdicts(scan(flight(rng, family))) == [(DRONE.ip, PHONE.ip, "high", detectors)]
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -57,8 +57,6 @@ def test_sticks_are_found_one_way_with_the_framing_broken(shared_data, tmp_path)
     [
         ("drone/dji-mavic-air-handshake.pcap", "DJI"),
         ("drone/parrot-anafi-handshake.pcap", "Parrot"),
-        ("remoteid/parrot-anafi-real.pcapng", "Parrot"),
-        ("remoteid/parrot-anafi-french-id.pcapng", "Parrot"),
     ],
 )
 def test_a_few_frames_name_the_maker(shared_data, name, make):

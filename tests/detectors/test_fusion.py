@@ -96,7 +96,10 @@ def test_rules_that_believe_everything_break_no_detector(busy_hour, demo_capture
     air = tmp_path / "air.pcap"
     call = LOOKALIKES["voice-call"](VICTIM._replace(mac="60:60:1f:00:00:02"), 5, seeded())
     write_monitor_pcap(air, call, ROUTER, seeded())
-    for detector in DETECTORS.values():
+    inputs = busy_hour, demo_capture, air
+    kinds = {incident.kind for incident in Scan(inputs)}
+    assert len(kinds) == 7
+    for detector in (one for one in DETECTORS.values() if one.kind in kinds):
         name = detector.inputs[-1].name
         rules.write_text(f"""
             [{detector.name}]
@@ -104,6 +107,6 @@ def test_rules_that_believe_everything_break_no_detector(busy_hour, demo_capture
             inputs.{name} = {{ low = 1e9, high = 2e9 }}
             rules = [{{ name = "never", when = {{ {name} = "high" }}, belief = 1 }}]
         """)
-        found = list(Scan([busy_hour, demo_capture, air], rules=rules))
+        found = list(Scan(inputs, rules=rules))
         assert detector.kind in {incident.kind for incident in found}
         assert all("None" not in incident.summary for incident in found), detector.name

@@ -21,27 +21,25 @@ from skyshrike.methods.ebrb.rule_file import read_rules
 from skyshrike.site import Site
 from skyshrike.views.neighbours.watch import Neighbours
 
-DETECTORS: dict[str, type[Detector]] = {
-    detector.name: detector
-    for detector in (
-        LinkShape,
-        LinkProtocol,
-        LinkSticks,
-        MakerPrefix,
-        PortProbes,
-        HostProbes,
-        PacketFlood,
-        ConnectionFlood,
-        FailedLogins,
-        StalledConnections,
-        ArpClaims,
-        DhcpRequests,
-        *identity.DETECTORS,
-        *radio.DETECTORS,
-        *mavlink.DETECTORS,
-        *gps.DETECTORS,
-    )
-}
+_ALL: tuple[type[Detector], ...] = (
+    LinkShape,
+    LinkProtocol,
+    LinkSticks,
+    MakerPrefix,
+    PortProbes,
+    HostProbes,
+    PacketFlood,
+    ConnectionFlood,
+    FailedLogins,
+    StalledConnections,
+    ArpClaims,
+    DhcpRequests,
+    *identity.DETECTORS,
+    *radio.DETECTORS,
+    *mavlink.DETECTORS,
+    *gps.DETECTORS,
+)
+DETECTORS = {detector.name: detector for detector in _ALL}
 WATCHES = Neighbours, *identity.WATCHES, *radio.WATCHES, *mavlink.WATCHES, *gps.WATCHES
 
 

@@ -66,7 +66,7 @@ def _particulars(details: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
     yield (
         "id",
-        filled("{make}", "serial {serial}", "operator {operator_id}", "Remote ID {remote_id}"),
+        filled("{make}", "serial {serial}", "operator {operator_id}", "Remote ID: {remote_id}"),
     )
     yield (
         "where",

@@ -30,6 +30,6 @@ class DhcpRequests(Detector):
             reason=f"at its peak, {clients} asked for an address "
             f"and {row['silent']:,} never used one{forged}",
             filter=f"dhcp && {sent_by(sender)}" if sender else "dhcp",
-            details={"clients": row["clients"]},
+            details={"new_clients": row["clients"]},
             size=row["clients"],
         )
