@@ -226,6 +226,11 @@ def test_old_telemetry_among_the_live_is_a_replay(written):
     only(attacks(written(vehicle(), station(), late(old, ATTACK_S - old[0].time_s))), REPLAY)
 
 
+def test_old_telemetry_in_place_of_the_live_is_a_replay(written):
+    live, old = vehicle(end_s=50), vehicle()[101:140]
+    only(attacks(written(live, station(), late(old, ATTACK_S - old[0].time_s))), REPLAY)
+
+
 def test_heartbeats_by_the_hundred_are_a_flood(written):
     flood = stream(Sender(254, 1, route=SIDE), "HEARTBEAT", 200, 50.3, 55, type=6)
     only(attacks(written(vehicle(), station(), flood)), "flood")
