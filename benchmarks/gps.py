@@ -67,7 +67,7 @@ def outcome(attack: Attack, flight: Flight, start_s: float, way: complex, scratc
 
 
 def line(name: str, counts: Counter) -> str:
-    shares = (f"{counts[key] / counts['tried']:.0%}" for key in ("found", "placed", "prompt"))
+    shares = (f"{counts[key] / counts['tried']:.1%}" for key in ("found", "placed", "prompt"))
     return f"| {name} | {counts['tried']} | {' | '.join(shares)} |"
 
 

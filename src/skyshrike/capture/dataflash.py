@@ -100,7 +100,7 @@ def read_flight(path: Path) -> Flight:
         if series:
             logs_disarmed = bool(parameters.get(b"LOG_DISARMED"))
             series.insert(0, _heartbeats(log, onboard.every_second(series), logs_disarmed))
-        system = parameters.get(b"MAV_SYSID", parameters.get(b"SYSID_THISMAV", 1))
+        system = parameters.get(b"MAV_SYSID") or parameters.get(b"SYSID_THISMAV") or 1
         return Flight(int(system) % 256, _boot_time(gps), series, log.damage)
 
 

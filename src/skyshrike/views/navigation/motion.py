@@ -42,6 +42,7 @@ STAMP_JITTER_S, ARRIVAL_JITTER_S = 0.2, 1.0
 DRIFT_M, DRIFT_ERRORS, DRIFT_M_S = 3.5, 1.0, 0.35
 VELOCITY_LAG_S = 0.3  # a receiver filters its velocity and its position differently
 PATH_SHARE = 0.03
+ONSET_S = 3.0  # added to a span, for the noise of the fixes at its ends
 SWERVE_M_S2 = 6.0  # that may go unseen between two fixes
 FROZEN_M, FROZEN_S = 2.5, 2.0  # even a coarse receiver's last digit changes by then
 PARTING_M, PARTING_M_S = 2.0, 0.15  # on top of a drift's allowance
@@ -129,6 +130,8 @@ def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign
     if abs(velocity) < LAUNCH_M_S:
         course.slow_s = now.elapsed_s
     _look_back(vehicle, course, marks, max(reading.error_m, course.error_m), timing_m, sign)
+    if sign.check == Check.DRIFT or sign.check == Check.PARTING:
+        _date_onset(course, marks, sign)
 
     latest = marks[(course.marks_made - 1) % MARKS]
     if not course.marks_made or now.elapsed_s - latest.elapsed_s >= MARK_SPACING_S:
@@ -200,10 +203,7 @@ def _jump_allowance(course: Record, reading: Record, speed: float, has_velocity:
 def _look_back(
     vehicle: Record, course: Record, marks: Record, error_m: float, timing_m: float, sign: Record
 ) -> None:
-    """Allowances grow with the span, so the worst mark is the one at which a departure began.
-
-    The largest single step is left out of a drift: that is for the check of jumps to judge.
-    """
+    """The largest single step is left out of a drift: that is for the check of jumps to judge."""
     now = later = course.now
     count = min(course.marks_made, MARKS)
     own_step = estimated_step = 0.0
@@ -239,6 +239,20 @@ def _look_back(
             allowed += FELT_FACTOR * (now.felt_m_s - earlier.felt_m_s)
             if not _may_be_jolt(vehicle, course, mark):
                 _note(sign, Check.UNFELT.value, change, allowed, span_s, mark.time)
+
+
+@inline
+def _date_onset(course: Record, marks: Record, sign: Record) -> None:
+    """A drift began at the mark from which it best stands out from a random walk."""
+    now, earliest, clearest = course.now, sign.start, 0.0
+    for mark in marks[: min(course.marks_made, MARKS)]:
+        if sign.check == Check.DRIFT:
+            gap_m = abs(now.unexplained_m - mark.unexplained_m)
+        else:
+            gap_m = abs(now.unestimated_m - mark.unestimated_m)
+        clarity = gap_m / math.sqrt(now.elapsed_s - mark.elapsed_s + ONSET_S)
+        if clarity > clearest and mark.time >= earliest:
+            clearest, sign.start = clarity, mark.time
 
 
 @inline
