@@ -44,7 +44,9 @@ def layout_of(name: str) -> np.dtype:
 
 
 def offset_of(name: str, field: str) -> int:
-    return int((layout_of(name).fields or {})[field][1])
+    entries = layout_of(name).fields
+    assert entries
+    return int(entries[field][1])
 
 
 def unpack(payloads: np.ndarray, name: str) -> np.ndarray:

@@ -78,7 +78,7 @@ def read_order(message: int, payload: np.ndarray, armed: set[int]) -> Order | No
     name = names()[message]
     record = unpack(payload[np.newaxis], name)[0]
     values = dict(zip(record.dtype.names, record.tolist(), strict=True))
-    system = values.get("target_system", values.get("target", 0))
+    system = values.get("target_system") or values.get("target") or 0
     if values.get("target_component", 0) > 1:
         return None
     meaning = _meaning(name, values, system in armed if system else bool(armed))
