@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skyshrike.earth import METRES_PER_DEGREE
 from skyshrike.samples.packets import Message
 from skyshrike.samples.wifi import AccessPoint, element
 
-METRES_PER_DEGREE = 111_195
 VENDOR, ASTM = 221, bytes.fromhex("fa0bbc0d")
 BASIC_ID, LOCATION, SYSTEM, OPERATOR_ID, PACK = 0x02, 0x12, 0x42, 0x52, 0xF2  # in version 2
 MESSAGE_BYTES = 25

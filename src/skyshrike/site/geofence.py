@@ -6,10 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from skyshrike.earth import METRES_PER_DEGREE
 from skyshrike.errors import InputError
 from skyshrike.settings import Table
-
-METRES_PER_DEGREE = 111_195
 
 Position = tuple[Annotated[float, Meta(ge=-90, le=90)], Annotated[float, Meta(ge=-180, le=180)]]
 

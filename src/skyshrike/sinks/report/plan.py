@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator
 
+from skyshrike.earth import METRES_PER_DEGREE
 from skyshrike.sinks.page import COLOURS, INK, PLOT_STYLE, inline_svg
 from skyshrike.sinks.positions import Position, Whereabouts
-from skyshrike.site.geofence import METRES_PER_DEGREE
 
 NEARBY_M = 20_000  # drones further apart get plans of their own, or each would be a dot
 MOST_PLANS = 6

@@ -10,7 +10,6 @@ from skyshrike.kernels.memory import record_type
 from skyshrike.views.mavlink.layouts import id_of, unpack
 from skyshrike.views.mavlink.records import LATEST_COPY_NS
 
-METRES_PER_DEGREE = 111_195.0
 GRAVITY_M_S2 = 9.80665
 METRES_PER_DILUTION = 1.5  # for a receiver that does not state its accuracy
 USUAL_ERROR_M = 2.0  # for one that states neither

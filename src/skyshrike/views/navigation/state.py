@@ -3,9 +3,9 @@
 import math
 
 from skyshrike.capture.frames import NS_PER_S
+from skyshrike.earth import METRES_PER_DEGREE
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import record_type
-from skyshrike.views.navigation.readings import METRES_PER_DEGREE
 
 MARKS = 64  # of a course; at their closest they span 16 s
 FRESH_S = 1.5  # telemetry streams come once a second or faster

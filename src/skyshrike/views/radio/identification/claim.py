@@ -3,6 +3,7 @@
 from enum import IntEnum
 from math import cos, hypot, radians
 
+from skyshrike.earth import METRES_PER_DEGREE
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import copy, record_type
 from skyshrike.kernels.wire import Bytes
@@ -10,7 +11,6 @@ from skyshrike.views.radio.elements import hashed
 
 ID_BYTES = 40  # the longest is 20 bytes written in hexadecimal
 TEXT_BYTES = 24
-METRES_PER_DEGREE = 111_195
 SPACE, ZERO = b" 0"
 
 ID = record_type(key="i8", type="i8", text=("u1", ID_BYTES))  # the key is a hash, or 0 for none
