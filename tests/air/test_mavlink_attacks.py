@@ -254,3 +254,10 @@ def test_batches_and_threads_change_nothing(written):
     whole = list(skyshrike.scan(path, threads=1))
     assert {one.kind for one in whole} == {"drone", "flood", INJECTION}
     assert list(Scan(path, threads=2, limits=Limits(batch_packets=61))) == whole
+
+
+def test_a_command_that_is_replayed_with_the_heartbeats_around_it(written):
+    sent = station()
+    recorded = [one for one in sent if 8 < one.time_s - EPOCH_S < 13]
+    found = skyshrike.scan(written(vehicle(), sent, late(recorded, 30.4)))
+    assert [one.kind for one in found if one.kind != "drone"] == [REPLAY]

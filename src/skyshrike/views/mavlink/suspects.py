@@ -182,7 +182,9 @@ def _order_signs(note: Note, order: Order, place: _Place, station: _Station) -> 
 
 def _hindsight(order: _Waiting) -> Row:
     note, station = order.note, order.station
-    is_orderly = note.is_orderly and not order.has_second_link
+    # Heartbeats that are replayed along with a command reuse numbers, and must not excuse it.
+    is_replayed = note.is_old and not order.signs["steers"]
+    is_orderly = (note.is_orderly or is_replayed) and not order.has_second_link
     forked = is_orderly and (order.is_overtaken or order.is_doubled)
     earlier = [
         other
