@@ -408,3 +408,35 @@ def test_filters_select_the_packets_in_wireshark(every_attack, tshark):
     for incident in radio_attacks(skyshrike.scan(every_attack)):
         command = tshark, "-r", every_attack, "-Y", incident.filter
         assert subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def scripted(point, start_s, end_s, per_s=10):
+    """Beacons as a script writes them, with neither a clock nor sequence numbers."""
+    times_s = (start_s + count / per_s for count in range(round((end_s - start_s) * per_s)))
+    return [point._replace(uptime_s=-at).beacon(at, 0) for at in times_s]
+
+
+@pytest.mark.parametrize("start_s", [3, 10])
+@pytest.mark.parametrize("point", [OFFICE, DRONE], ids=["office", "drone"])
+def test_a_network_that_has_just_started_holds_its_name(scan, point, start_s):
+    twin = point._replace(bssid=STRANGER, security=wifi.OPEN, uptime_s=-start_s + 0.1)
+    copied = [one for one in beacons(twin, 20, seeded()) if one[0] >= start_s]
+    (found,) = scan(beacons(point._replace(uptime_s=1), 30, seeded()), copied)
+    assert parties([found]) == [("evil-twin", STRANGER, point.bssid)]
+
+
+def test_an_open_twin_without_a_clock_need_not_be_late(scan):
+    twin = OFFICE._replace(bssid=STRANGER, security=wifi.OPEN)
+    (found,) = scan(scripted(OFFICE, 0, 8, per_s=1), scripted(twin, 0.5, 8, per_s=1))
+    assert parties([found]) == [("evil-twin", STRANGER, OFFICE.bssid)]
+
+
+def test_a_flood_of_drones_names_is_no_swarm(tmp_path, rng):
+    names = [stranger(rng, ssid=b"TELLO-%06X" % count) for count in range(300)]
+    flood = [
+        one for at, point in enumerate(names) for one in scripted(point, at / 50, at / 50 + 0.1)
+    ]
+    toy = DRONE._replace(bssid=STRANGER, ssid=b"TELLO-FFFFFF")
+    wifi.write_air(tmp_path / "air.pcap", flood, beacons(DRONE, 5, rng), beacons(toy, 30, rng))
+    found = {(one.kind, one.source) for one in skyshrike.scan(tmp_path / "air.pcap")}
+    assert found == {("beacon-flood", None), ("drone", DRONE.bssid), ("drone", STRANGER)}

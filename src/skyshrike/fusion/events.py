@@ -31,6 +31,7 @@ class Events:
         self._early: list[Finding] = []
         self._latest: Memory[Hashable, tuple[Finding, Hashable]] = Memory(MOST_OPEN)  # by target
         self._leaders: Memory[Hashable, Hashable] = Memory(MOST_OPEN)  # the event of each decoy
+        self._general: dict[str, Event] = {}  # of each kind, the latest without a subject
 
     def advance(self, findings: Iterable[Finding], now: int, is_last: bool) -> Iterator[Event]:
         """Take in findings up to the tick `now`, and yield the events that are over."""
@@ -72,6 +73,8 @@ class Events:
         self._by_age[event] = None
         self._by_age.move_to_end(event)
         event.add(finding)
+        if account.subject is None:
+            self._general[finding.kind] = event
         if finding.kind == "drone":
             self.fleet.note(event)
             if (fence := self._site.geofence) and not event.entered_geofence:
@@ -112,13 +115,16 @@ class Events:
         return key
 
     def _is_side_effect(self, event: Event) -> bool:
-        """A cause has longer windows than its side effect, so it is still open."""
+        """A cause between the same parties has longer windows, so it is still open."""
         findings = event.findings
         if not findings or not all(one.account.side_effect_of for one in findings):
             return False
         account = findings[0].account
         parties = account.source, account.target
-        causes = (self._open.get((kind, parties, False)) for kind in account.side_effect_of)
+        causes = (
+            self._open.get((kind, parties, False)) or self._general.get(kind)
+            for kind in account.side_effect_of
+        )
         return any(
             cause.start_ns - SLACK_NS <= event.start_ns and event.end_ns <= cause.end_ns + SLACK_NS
             for cause in causes

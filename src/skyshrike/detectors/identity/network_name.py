@@ -52,4 +52,5 @@ class NetworkName(Detector):
             filter=announced_by(mac),
             details=known_details(row, "make"),
             size=row["end"] * (2 if row["claims"] else 1),
+            side_effect_of=() if row["prefix_agrees"] else ("beacon-flood",),
         )

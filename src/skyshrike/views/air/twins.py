@@ -44,6 +44,12 @@ def note_twins(air: Air, network: Record, frame: Record, reports_all: bool) -> N
 
 
 @inline
+def _is_present(earlier: Record, frame: Record) -> bool:
+    """An empty record is not, however young the capture."""
+    return earlier.clock != 0 and frame.clock - earlier.clock <= GONE_NS
+
+
+@inline
 def _lead_ns(frame: Record, earlier: Record) -> float:
     """How far the one's clock is ahead of the other's. Timestamps may hold any 64 bits."""
     gained_us = float(frame.timestamp) - float(earlier.timestamp)
@@ -73,7 +79,7 @@ def _follow_clocks(network: Record, frame: Record) -> bool:
     has_switched = False
     if network.beacons and not _is_same_radio(frame, network.beacon):
         clone = network.clone
-        has_switched = frame.clock - clone.clock <= GONE_NS and _is_same_radio(frame, clone)
+        has_switched = _is_present(clone, frame) and _is_same_radio(frame, clone)
         if has_switched:
             network.alternations += 1
         else:
@@ -92,7 +98,7 @@ def _find_namesake(air: Air, network: Record, frame: Record) -> bool:
         is_sudden = network.marks >> Mark.SUDDEN.value & 1 != 0
         network.is_late = holder.clock != 0 and (is_sudden or frame.clock - name.first >= LATE_NS)
     is_senior = _lead_ns(frame, holder) > SAME_CLOCK_NS and not network.is_late
-    if holder.transmitter == frame.transmitter or frame.clock - holder.clock > GONE_NS or is_senior:
+    if holder.transmitter == frame.transmitter or not _is_present(holder, frame) or is_senior:
         copy(holder, frame)
         network.namesake.clock = 0
         return False
