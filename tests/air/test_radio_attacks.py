@@ -440,3 +440,20 @@ def test_a_flood_of_drones_names_is_no_swarm(tmp_path, rng):
     wifi.write_air(tmp_path / "air.pcap", flood, beacons(DRONE, 5, rng), beacons(toy, 30, rng))
     found = {(one.kind, one.source) for one in skyshrike.scan(tmp_path / "air.pcap")}
     assert found == {("beacon-flood", None), ("drone", DRONE.bssid), ("drone", STRANGER)}
+
+
+@pytest.mark.parametrize(("ignored", "expected"), [("192.168.10.3", 0), ("192.168.10.4", 1)])
+def test_a_spectator_that_is_ignored_by_its_ip_address_may_join(scan, rng, ignored, expected):
+    def commands(client, last_byte, start_s):
+        udp = struct.pack(">4H", 9000, 8889, 18, 0) + b"rc 0 0 0 0"
+        ends = bytes([192, 168, 10, last_byte, 192, 168, 10, 1])
+        body = bytes.fromhex("aaaa030000000800 4500002600000000 40110000") + ends + udp
+        frames = later(wifi.joining(DRONE, client), start_s)
+        for count in range(200):
+            frame = bytearray(DRONE.frame(0, client, DRONE.bssid, body, count, TO_DS))
+            frame[RADIOTAP_BYTES] = 0x08
+            frames.append((start_s + 2 + count / 20, bytes(frame)))
+        return frames
+
+    air = beacons(DRONE, 20, rng), commands(CLIENT, 2, 1), commands(LAPTOP, 3, 5)
+    assert len(scan(*air, site=f'[[ignore]]\nsource = "{ignored}"')) == expected

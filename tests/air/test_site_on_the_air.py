@@ -53,3 +53,16 @@ def test_a_link_without_remote_id_is_called_out_with_the_carriers_heard(shared_d
     (on_a_wire,) = skyshrike.scan(folder / "dmh002hw.pcapng")
     assert "Remote ID" not in on_a_wire.summary
     assert on_a_wire.details["remote_id"].startswith("unknown")
+
+
+@pytest.mark.parametrize("name", ["source", "target"])
+def test_an_ignored_link_takes_its_broadcasts_with_it(air, demo_capture, tmp_path, name):
+    inputs = air, demo_capture
+    (drone,) = (one for one in skyshrike.scan(inputs) if one.kind == "drone")
+    site = tmp_path / "site.toml"
+    site.write_text(f'[[ignore]]\nkind = "drone"\n{name} = "{getattr(drone, name)}"')
+    scan = skyshrike.scan(inputs, site=site)
+    found = {one.kind: one for one in scan}
+    assert "drone" not in found
+    assert found["deauth-flood"].severity == "high"
+    assert scan.summary.ignored == 1

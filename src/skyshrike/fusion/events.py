@@ -7,6 +7,7 @@ from math import isclose
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Finding
 from skyshrike.fusion.event import Event
+from skyshrike.fusion.exempt import Exempt
 from skyshrike.fusion.fleet import Fleet
 from skyshrike.kernels.bounded import Memory
 from skyshrike.site import Site
@@ -25,6 +26,7 @@ class Events:
     def __init__(self, site: Site) -> None:
         self._site = site
         self.fleet = Fleet(site)
+        self._exempt = Exempt()
         self._by_age: OrderedDict[Event, None] = OrderedDict()  # the stalest first
         self._open: dict[Hashable, Event] = {}  # a drone's is under several keys
         self._behind: Memory[Hashable, Hashable] = Memory(MOST_OPEN)  # a MAC address's IP drone
@@ -36,7 +38,7 @@ class Events:
     def advance(self, findings: Iterable[Finding], now: int, is_last: bool) -> Iterator[Event]:
         """Take in findings up to the tick `now`, and yield the events that are over."""
         over = self._advance(findings, now, is_last)
-        return (event for event in over if not self._is_side_effect(event))
+        return (one for one in over if not (self._is_side_effect(one) or self._exempt.covers(one)))
 
     def _advance(self, findings: Iterable[Finding], now: int, is_last: bool) -> Iterator[Event]:
         waiting = sorted([*self._early, *findings], key=_order)
@@ -73,6 +75,8 @@ class Events:
         self._by_age[event] = None
         self._by_age.move_to_end(event)
         event.add(finding)
+        if is_ignored:
+            self._exempt.note(finding, event)
         if account.subject is None:
             self._general[finding.kind] = event
         if finding.kind == "drone":

@@ -37,7 +37,7 @@ class Fleet:
     def _victims(self, attack: Event) -> Iterator[Victim]:
         for address in attack.listed("targets") + attack.listed("victims"):
             drone, is_controller = self._stations.get(address, (None, False))
-            if drone and drone.findings and (is_mac(address) or _are_near(drone, attack)):
+            if drone and drone.findings and (is_mac(address) or are_near(drone, attack)):
                 serials, addresses = drone.listed("serials"), _addresses(drone)
                 own = self._site.own_drone(addresses, serials)
                 names = own and own.name, *serials, *addresses
@@ -51,5 +51,5 @@ def _addresses(drone: Event) -> list[str]:
     return [*filter(None, sources), *drone.listed("macs")]
 
 
-def _are_near(one: Event, other: Event) -> bool:
+def are_near(one: Event, other: Event) -> bool:
     return max(one.start_ns - other.end_ns, other.start_ns - one.end_ns) <= ADDRESS_LIFE_NS
