@@ -1,6 +1,8 @@
 """No view depends on the batch size, the thread count or the run's hash secret."""
 
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -36,3 +38,14 @@ def test_batch_size_and_threads_change_nothing(captures, view, caps):
         other, other_summary = read(captures, view, threads, batch_packets=batch_packets, **caps)
         assert_frame_equal(other, table, check_row_order=False, check_exact=True)
         assert other_summary == summary
+
+
+def test_a_process_that_scans_again_and_again_does_not_swell(demo_capture):
+    script = """
+import resource, sys, skyshrike
+for _ in range(12):
+    list(skyshrike.scan(sys.argv[1]))
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+    peaks = subprocess.check_output([sys.executable, "-c", script, demo_capture]).split()
+    assert int(peaks[-1]) < 1.5 * int(peaks[0])

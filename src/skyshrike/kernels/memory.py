@@ -1,5 +1,7 @@
 """Whole-record operations that Numba would otherwise do a byte at a time, or not at all."""
 
+import mmap
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from numba.extending import intrinsic
 from skyshrike.kernels.jit import Record
 
 CACHE_LINE_BYTES = 64
+HUGE_BYTES = 4 << 20  # larger tables ask for huge pages, as NumPy's own arrays do
 _WORD = ir.IntType(64)
 _FLAG = ir.IntType(32)
 
@@ -27,8 +30,12 @@ def new_record(dtype: np.dtype) -> Record:
 
 def new_table(rows: int, dtype: np.dtype) -> np.ndarray:
     """Zeroed records that start on a cache line. Pages cost nothing until they are used."""
-    raw = np.zeros(rows * dtype.itemsize + CACHE_LINE_BYTES, np.uint8)
-    return np.ndarray(rows, dtype, raw.data, -raw.ctypes.data % CACHE_LINE_BYTES)
+    # Not np.zeros: in a second scan it would reuse the first one's heap, and clear all of it.
+    pages = mmap.mmap(-1, max(rows * dtype.itemsize, 1), access=mmap.ACCESS_COPY)
+    if len(pages) >= HUGE_BYTES and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray(rows, dtype, pages)
 
 
 @intrinsic

@@ -62,7 +62,7 @@ class Reading:
                 "frames); capture Ethernet, 802.11, raw IP or Linux cooked frames"
             )
         if damage:
-            kept = f"the {self.frames:,} frames before it count"
+            kept = f"the {self.frames:,} frames that were read count"
             problems.append(f"{damage}; {kept if self.frames else 'capture it again'}")
         if problems:
             self.problem = f"{self.input.name}: {'; '.join(problems)}"

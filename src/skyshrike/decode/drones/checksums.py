@@ -1,4 +1,4 @@
-"""The bit-reversed CRCs that MAVLink, DJI and Tello frames carry."""
+"""The bit-reversed CRCs that DJI and Tello frames carry."""
 
 import numpy as np
 
