@@ -44,4 +44,4 @@ def reproduce(bench: Bench) -> Iterator[Finding]:
         yield bench.row(contender, data, splits)
 
 
-PAPER = Paper("Shi and Feng (2023), doi:10.1155/2023/3965245", "15 minutes", reproduce)
+PAPER = Paper("Shi and Feng (2023), doi:10.1155/2023/3965245", "6 minutes", reproduce)

@@ -104,5 +104,5 @@ def reproduce(bench: Bench) -> Iterator[Finding]:
 
 
 PAPER = Paper(
-    "Xie, He, Zhu, Yang and Mu (2022), doi:10.1016/j.heliyon.2022.e10481", "5 minutes", reproduce
+    "Xie, He, Zhu, Yang and Mu (2022), doi:10.1016/j.heliyon.2022.e10481", "2 minutes", reproduce
 )

@@ -103,4 +103,4 @@ def _protocol(bench: Bench, source: Source, data: Dataset) -> Iterator[Finding]:
             yield quoted(name, accuracy=figure)
 
 
-PAPER = Paper("Gohil and Dwivedi (2019), doi:10.1007/s11771-019-4233-1", "5 minutes", reproduce)
+PAPER = Paper("Gohil and Dwivedi (2019), doi:10.1007/s11771-019-4233-1", "3 minutes", reproduce)
