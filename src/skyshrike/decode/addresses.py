@@ -9,7 +9,7 @@ from skyshrike.kernels.jit import inline, step
 IPV4_MARK = 0xFFFF << 32
 MAC_HIGH = 0x0100 << 48
 MAC_GROUP_BIT = 1 << 40
-MAC_LOCAL_BIT = 1 << 41
+MAC_LOCAL_BIT = 1 << 41  # set in the addresses that phones make up
 
 
 @inline

@@ -7,14 +7,16 @@ from skyshrike.incident import Severity
 from skyshrike.views.mavlink.orders import Danger
 from skyshrike.views.schema import Column
 
-IS_ORDER = Column("is_order", "", "1 for a message that tells the autopilot what to do")
-SECOND_SENDER = Column(
-    "second_sender", "", "1 if another station was in charge first, or the order is `forked`"
+ORDER_INPUTS = (
+    Column("is_order", "", "1 for a message that tells the autopilot what to do"),
+    Column(
+        "second_sender", "", "1 if another station was in charge first, or the order is `forked`"
+    ),
+    Column("forked", "", "1 if its named sender's own sequence numbers carry on without it"),
+    Column("steers", "", "1 for sticks and set points, which come in streams"),
+    Column("copy_age_s", "s", "Since the same frame was last heard; 0 if it is new"),
+    Column("stale_s", "s", "How far its signature's timestamp is behind its sender's newest"),
 )
-FORKED = Column("forked", "", "1 if its named sender's own sequence numbers carry on without it")
-COPY_AGE = Column("copy_age_s", "s", "Since the same frame was last heard; 0 if it is new")
-STALE = Column("stale_s", "s", "How far its signature's timestamp is behind its sender's newest")
-STEERS = Column("steers", "", "1 for sticks and set points, which come in streams")
 
 _SEVERITIES = {
     Danger.ORDINARY: Severity.MEDIUM,

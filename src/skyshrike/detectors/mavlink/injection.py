@@ -17,12 +17,7 @@ class MavlinkInjection(base.MavlinkDetector):
     kind = "mavlink-injection"
     view = "orders"
     inputs = (
-        base.IS_ORDER,
-        base.SECOND_SENDER,
-        base.FORKED,
-        base.STEERS,
-        base.COPY_AGE,
-        base.STALE,
+        *base.ORDER_INPUTS,
         Column("danger", "", "1 if it removes a safeguard; 2 if it would bring an aircraft down"),
         Column("armed", "", "1 if the vehicle is armed"),
         Column("greets", "", "1 if its sender sends heartbeats"),

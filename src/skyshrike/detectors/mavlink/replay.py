@@ -16,12 +16,7 @@ class MavlinkReplay(base.MavlinkDetector):
     kind = "mavlink-replay"
     view = "orders"
     inputs = (
-        base.IS_ORDER,
-        base.SECOND_SENDER,
-        base.FORKED,
-        base.STEERS,
-        base.COPY_AGE,
-        base.STALE,
+        *base.ORDER_INPUTS,
         Column("signed", "", "1 if it has a signature that is not known to be bad"),
         Column("rewound", "", "1 if the autopilot's uptime went back without a reboot"),
     )

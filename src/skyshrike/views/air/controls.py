@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.decode.addresses import MAC_HIGH
+from skyshrike.decode.addresses import MAC_HIGH, MAC_LOCAL_BIT
 from skyshrike.decode.records import Content
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import clear, copy
@@ -31,7 +31,6 @@ RIVAL_NS = 10 * NS_PER_S
 FORCED_NS = 2 * NS_PER_S
 FORWARDING_NS = 5 * NS_PER_MS
 SHARED_NS = 60 * NS_PER_S
-LOCAL_BIT = 0x02 << 40  # set in the addresses that phones make up
 
 
 @inline
@@ -110,7 +109,7 @@ def _count(sender: Record, packet: Record, address: tuple[int, int, int], is_sur
 
 _IS_OTHER_DEVICE = (
     (pl.col("rival_mac") != 0)
-    & (pl.col("rival_mac") & LOCAL_BIT == 0)
+    & (pl.col("rival_mac") & MAC_LOCAL_BIT == 0)
     & (pl.col("rival_mac") != pl.col("holder_mac"))
     & (pl.col("rival_low") != pl.col("holder_low"))
 )

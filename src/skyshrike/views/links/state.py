@@ -112,7 +112,7 @@ WINDOW = record_type(
     target_routed="?",
 )
 
-RING = record_type(written="i8", overwritten="i8", screens="?")
+RING = record_type(written="i8", screens="?")
 
 
 class LinkTable(NamedTuple):

@@ -165,7 +165,6 @@ def _gather(table: LinkTable, link: Record, scratch: np.ndarray) -> int:
         count += 1
         copy(scratch[len(scratch) - count], sample)
         position -= sample.back
-    table.ring.overwritten += count < wanted
     return len(scratch) - count
 
 

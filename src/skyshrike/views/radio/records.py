@@ -2,7 +2,6 @@
 
 from enum import IntEnum, auto
 
-from skyshrike.kernels.jit import Record
 from skyshrike.kernels.memory import record_type
 
 MAX_SSID_BYTES = 32
@@ -81,11 +80,6 @@ class Security(IntEnum):
     WPA2_WPA3 = auto()
     WPA3 = auto()
     ENTERPRISE = auto()
-
-
-def ssid_text(frame: Record) -> str:
-    """Of any record with `ssid` and `ssid_bytes`."""
-    return air_text(frame["ssid"][: frame["ssid_bytes"]].tobytes())
 
 
 def air_text(raw: bytes) -> str:
