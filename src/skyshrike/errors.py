@@ -1,5 +1,7 @@
 """The one exception that bad input raises, and ways to make its message exact."""
 
+import shlex
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -14,10 +16,9 @@ class ClusterError(InputError):
 
 
 def missing_extra(need: str, extra: str) -> InputError:
-    return InputError(
-        f"{need}, in the extra skyshrike[{extra}]; "
-        f"in skyshrike's folder, run: pip install '.[{extra}]'"
-    )
+    """This Python's pip finds skyshrike installed, from wherever, and adds only what it lacks."""
+    line = shlex.join([sys.executable, "-m", "pip", "install", f"skyshrike[{extra}]"])
+    return InputError(f"{need}; install it with: {line}")
 
 
 @contextmanager

@@ -199,4 +199,4 @@ def test_the_extra_is_needed_only_when_it_is_used(demo_capture):
     assert run(f"{demo_capture.parent}/*.pcap").returncode == 0
     for done in run(demo_capture, "--scheduler", "127.0.0.1:0"), run("memory://a.pcap"):
         assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-        assert "pip install '.[cluster]'" in done.stderr
+        assert "-m pip install 'skyshrike[cluster]'" in done.stderr
