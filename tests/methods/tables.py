@@ -18,7 +18,7 @@ QUICK = {
 
 
 def quick(method, **settings):
-    return METHODS[method].estimator_class()(**QUICK[method] | settings)
+    return METHODS[method].estimator_class()(**QUICK.get(method, {}) | settings)
 
 
 def flows(count=600, seed=0):

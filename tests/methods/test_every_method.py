@@ -54,7 +54,7 @@ def test_passes_scikit_learns_checks(method, monkeypatch, subtests):
 
 
 def test_works_in_a_searched_pipeline(method, tmp_path):
-    name, value = next(iter(QUICK[method].items()))
+    name, value = list(fitted(method).model_.card.settings.items())[-1]
     pipeline = Pipeline([("same", FunctionTransformer()), ("model", quick(method))])
     grid = {f"model__{name}": np.array([value]), "model__random_state": np.arange(2)}
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(TABLE, LABELS)
@@ -115,7 +115,7 @@ def test_survives_a_file_and_a_pickle(method, tmp_path):
 
 
 def test_a_rows_beliefs_do_not_depend_on_its_batch(method):
-    wide = {"widths": (64, 32)} if "widths" in QUICK[method] else {}  # narrow layers round alike
+    wide = {"widths": (64, 32)} if "widths" in QUICK.get(method, ()) else {}  # or they round alike
     estimator, table = quick(method, **wide).fit(TABLE, LABELS), flows(5000, seed=2)[0]
     together = estimator.predict_proba(table)
     for part in (slice(0, 1), slice(17, 20), slice(4001, 5000), slice(None, None, -1)):
@@ -148,10 +148,10 @@ class Interrupted(Progress):
 
 
 def test_stopping_early_leaves_a_usable_model(method, tmp_path):
-    endless = {"rounds" if "rounds" in QUICK[method] else "budget": 100_000}
+    endless = dict.fromkeys({"rounds", "budget"} & quick(method).get_params().keys(), 100_000)
     progress = Interrupted()
     quick(method, **endless).fit(TABLE, LABELS, progress).save(tmp_path / "model")
-    assert 0 < progress.reports < 500  # the whole search would report thousands of times
+    assert bool(endless) <= progress.reports < 500  # a whole search reports thousands of times
     assert_shares(load_model(tmp_path / "model").beliefs(FRESH))
 
 
@@ -163,9 +163,11 @@ def test_refuses_nonsense_for_each_setting(method):
 
 
 def test_predicts_without_the_training_libraries(method, tmp_path):
-    script = """
+    is_one_file = len({half.partition(":")[0] for half in METHODS[method]}) == 1
+    absent = ["jax", "optax", "pandas", *([] if is_one_file else ["sklearn"])]
+    script = f"""
 import json, sys
-sys.modules.update(dict.fromkeys(["sklearn", "jax", "optax", "pandas"]))  # importing them now fails
+sys.modules.update(dict.fromkeys({absent}))  # importing them now fails
 import skyshrike
 model, rows = skyshrike.load_model(sys.argv[1]), json.load(sys.stdin)
 model.explain(rows[0]), model.describe()

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -34,20 +35,29 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `t
 def load_classifier(path: Path, or_baseline: bool = False) -> "Model":
     from skyshrike.methods.model_file import BASELINE, load_model
 
-    # LightGBM imports these if it can, which takes a second, and predicts without them.
-    hidden = [name for name in ("sklearn", "pandas") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
+        # LightGBM imports these if it can, which takes a second, and predicts without them.
+        with _unimportable("sklearn", "pandas"):
+            model = load_model(path)
+    except InputError:  # a method whose halves share a file does need them
         model = load_model(path)
-    finally:
-        for name in hidden:
-            del sys.modules[name]
     if model.card.role != "classifier" and not (or_baseline and model.card.role == BASELINE):
         raise InputError(
             f"{path}: its role is {model.card.role!r}, so it does not classify a table's rows;"
             " name a model from `train`"
         )
     return model
+
+
+@contextmanager
+def _unimportable(*modules: str) -> Iterator[None]:
+    hidden = [name for name in modules if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def class_cell(name: "Label") -> str:

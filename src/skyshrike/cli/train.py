@@ -14,6 +14,7 @@ from skyshrike.cli.models import Task, dropped_lines
 from skyshrike.cli.options import output
 from skyshrike.errors import InputError, check_known
 from skyshrike.files import check_writable, protect
+from skyshrike.methods.catalogue import METHODS
 from skyshrike.sinks.plain import printable
 from skyshrike.words import counted
 
@@ -43,9 +44,7 @@ def train(
         Path, typer.Argument(metavar="TABLE", help="CSV, TSV, Parquet or .mat (its data_tr).")
     ],
     out: Annotated[Path, typer.Option(metavar="MODEL", help="Write the model here.")],
-    method: Annotated[
-        str, _name("fused, boosted, ebrb, mfsosae, drl-bwo, flbs or dbn-rules.")
-    ] = "fused",
+    method: Annotated[str, _name(f"One of {', '.join(METHODS)}.")] = "fused",
     false_alarm_rate: Annotated[
         float | None,
         typer.Option(
@@ -81,7 +80,6 @@ def train(
     protect([table_file], out)
     check_writable(out)
     from skyshrike.detectors.intrusion.finder import features_version
-    from skyshrike.methods.fused.predictor import FusedBelief
     from skyshrike.methods.model_file import save_model
     from skyshrike.methods.progress import Progress
     from skyshrike.research.attack_types import names_an_attack
@@ -110,8 +108,8 @@ def train(
     with _stopping_on_interrupt(state), progress(lambda: (state.share, 1, state.stage)):
         teach(estimator, data, progress=state)
     model = estimator.model_
-    if isinstance(model.predictor, FusedBelief):
-        say(model.predictor.promise())
+    if promise := model.predictor.promise():
+        say(promise)
     card = replace(
         model.card,
         task=table.task,
@@ -127,7 +125,6 @@ def train(
 
 
 def _estimator(method: str, **options: Any) -> "Estimator":
-    from skyshrike.methods.catalogue import METHODS
     from skyshrike.optimisers import OPTIMISERS
 
     check_known("method", method, METHODS)

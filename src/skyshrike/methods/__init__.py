@@ -14,3 +14,7 @@ def __getattr__(name: str) -> type:
     if name not in _BY_CLASS_NAME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return _BY_CLASS_NAME[name].estimator_class()
+
+
+def __dir__() -> list[str]:
+    return __all__

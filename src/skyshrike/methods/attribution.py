@@ -19,6 +19,8 @@ SAMPLED_ROWS = 2000
 
 @dataclass(frozen=True)
 class Cause:
+    """A `feature`, its `value`, its `typical` one, and the `share` of belief that it adds."""
+
     feature: str
     value: str
     typical: str  # of the class that it is compared with
@@ -27,14 +29,23 @@ class Cause:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The causes' shares add up to `belief - typical_belief`."""
+    """Why a row got its class. Printing it gives the text of `skyshrike explain`.
+
+    Attributes
+    ----------
+    prediction, belief, beliefs : the class, its belief, and the belief in every class.
+    compared_with : the normal class for an attack, else the runner-up.
+    typical_belief : in the prediction, for a typical row of that other class.
+    causes : the strongest first. Their shares add up to `belief - typical_belief`.
+    rules : those that fired, where the model has rules; for `fused`, what each source found.
+    """
 
     prediction: Label
     belief: float
     beliefs: dict[Label, float]
     compared_with: Label
-    typical_belief: float  # in the prediction, for a typical row of `compared_with`
-    causes: tuple[Cause, ...]  # the strongest first
+    typical_belief: float
+    causes: tuple[Cause, ...]
     rules: tuple[str, ...]
 
     def lines(self) -> list[str]:

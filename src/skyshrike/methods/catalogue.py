@@ -1,10 +1,12 @@
-"""Every method's two halves, named without importing them."""
+"""Every method's two halves, named without importing them. Nothing else lists the methods."""
 
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 
 class Method(NamedTuple):
+    """Each half is `module:Class`, under `skyshrike.methods`."""
+
     predictor: str
     estimator: str
 

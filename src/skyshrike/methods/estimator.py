@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, make_dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
@@ -23,6 +23,8 @@ from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.progress import Progress
 from skyshrike.methods.schema import Schema, as_frame, draw_schema
 
+Seed = int | np.random.RandomState | None
+
 _LABEL_TYPES = (*get_args(Label), np.number, np.bool_)
 
 
@@ -38,25 +40,52 @@ class Lesson:
 
 
 class Estimator(ClassifierMixin, BaseEstimator, ABC):
-    """A setting that is left as None takes its value from the preset.
+    """A scikit-learn classifier whose fitted `model_` explains itself and can be saved.
 
-    Any other must fit its annotation in the preset's dataclass, `msgspec.Meta` bounds included.
+    A method names itself, gives its `presets` and writes `_learn`. Each field of the presets'
+    dataclass becomes a keyword of the constructor, and must fit its annotation when `fit` runs,
+    `msgspec.Meta` bounds included.
+
+    Parameters
+    ----------
+    preset : "default", or "paper" for the method as published. It gives each setting that is None.
+    random_state : the seed of every draw. With None, `model_.card.seed` repeats the fit.
 
     Attributes
     ----------
+    classes_ : the classes that it may give, sorted.
     model_ : the fitted `Model`, which is what `save` writes and `load_model` returns.
     """
 
-    method: ClassVar[str]
-    presets: ClassVar[Mapping[str, Any]]  # frozen dataclasses, under "default" and "paper"
+    method: ClassVar[str]  # its name in the catalogue
+    presets: ClassVar[Mapping[str, Any]]  # frozen dataclasses of one type; "default" is one
 
     preset: str
-    random_state: int | np.random.RandomState | None
+    random_state: Seed
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "presets" in vars(cls) and "__init__" not in vars(cls):
+            settings = get_type_hints(type(cls.presets["default"]))
+            keywords = [
+                ("preset", str, "default"),
+                *((name, kind | None, None) for name, kind in settings.items()),
+                ("random_state", Seed, 0),
+            ]
+            # scikit-learn reads an estimator's parameters off its constructor's signature.
+            constructor = vars(make_dataclass(cls.__name__, keywords, kw_only=True))["__init__"]
+            cls.__init__ = constructor  # type: ignore[method-assign]
 
     @abstractmethod
     def _learn(self, lesson: Lesson, settings: Any) -> Predictor: ...
 
     def fit(self, X: Any, y: Any, progress: Progress | None = None) -> Self:
+        """Learn from a Polars or pandas frame, or an array, with a label in `y` for each row.
+
+        Text columns are categories, and cells may be missing. Setting `progress.is_stopping` from
+        another thread keeps the best model so far. Raises InputError for an unusable table, label
+        or setting.
+        """
         return self._fit(X, y, progress, self._learn)
 
     def _fit(
@@ -84,10 +113,12 @@ class Estimator(ClassifierMixin, BaseEstimator, ABC):
         return classes
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each row's belief in each of `classes_`. A row's beliefs sum to 1."""
         check_is_fitted(self)
         return self.model_.beliefs(self._checked(X, reset=False))
 
     def predict(self, X: Any) -> np.ndarray:
+        """Each row's most believed class."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
@@ -188,7 +219,7 @@ def _check_labels(labels: list[Any]) -> None:
         raise InputError("the labels mix text and numbers; use one or the other")
 
 
-def _seed(random_state: int | np.random.RandomState | None) -> int:
+def _seed(random_state: Seed) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**31))
     if not isinstance(random_state, int | np.integer) or random_state < 0:

@@ -31,7 +31,16 @@ class Card:
 
 @dataclass(frozen=True)
 class Model:
-    """Tables are Polars or pandas frames, matched by name, or arrays, matched by position."""
+    """A trained model of any method: an estimator's `model_`, or what `load_model` returns.
+
+    A table is a Polars or pandas frame, whose columns are matched by name, or an array or a list
+    of rows, matched by position. An unusable one raises InputError.
+
+    Attributes
+    ----------
+    card : its `method` and `role`, and the `settings` and `seed` that made it.
+    schema : the `names` of the columns that it reads, and the `classes` that it gives.
+    """
 
     card: Card
     schema: Schema
@@ -39,7 +48,7 @@ class Model:
     typical: Floats  # [class, feature]; what an explanation compares a row with
 
     def beliefs(self, table: Any) -> Floats:
-        """Give each row's belief in each of `schema.classes`."""
+        """Each row's belief in each of `schema.classes`. A row's beliefs sum to 1."""
         if (few := self.schema.few_rows(table)) is not None:
             return np.asarray(self.predictor.beliefs(few), np.float64)
         columns = self.schema.by_column(table)
@@ -54,14 +63,18 @@ class Model:
         return beliefs
 
     def predict(self, table: Any) -> np.ndarray:
+        """Each row's most believed class."""
         return np.array(self.schema.classes)[self.beliefs(table).argmax(axis=1)]
 
     def describe(self) -> list[str]:
-        """Its rules where it has them, else its shape."""
+        """Lines of text: its rules where it has them, else its shape."""
         return self.predictor.describe(self.schema)
 
     def explain(self, row: Any, orders: int = ORDERS) -> Verdict:
-        """The causes of the verdict on one row: a sequence of values, or a frame of one row."""
+        """The causes of the verdict on one row: a sequence of values, or a frame of one row.
+
+        Fewer `orders`, in which the features are tried, are quicker and less exact.
+        """
         rows = self.schema.rows(row if hasattr(row, "columns") or np.ndim(row) == 2 else [row])
         if len(rows) != 1:
             raise InputError(f"explain takes one row, not {len(rows)}")

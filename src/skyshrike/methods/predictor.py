@@ -29,6 +29,10 @@ class Predictor(ABC):
         """The rules that fire on one row, where the model has rules."""
         return []
 
+    def promise(self) -> str | None:
+        """What to expect of it, in a line, where training measured that."""
+        return None
+
     def proofs(self, rows: Floats) -> Floats:
         """How much of an incident each of these flagged rows is; it takes 1 to report one."""
         return np.ones(len(rows))

@@ -14,8 +14,20 @@ LEAST_POPULATION = 2
 class Optimiser(ABC):
     """Minimises over the unit cube within `budget` evaluations.
 
-    `start`, if given, joins the first batch, so the result is never worse than it.
-    A subclass proposes batches and learns from their losses.
+    Call `ask` and `tell` in turn while `remaining` is above 0, or leave that to `minimise`.
+
+    Parameters
+    ----------
+    dimension : of the cube. The caller decodes a point into its own settings.
+    budget : how many points may be scored. The last batch is cut to fit.
+    random_state : the seed of every draw.
+    start : a point that joins the first batch, so the result is never worse than it.
+    population : at least 2; by default the optimiser's usual one.
+
+    Attributes
+    ----------
+    best_x, best_loss : the best point so far, and its loss.
+    remaining : what is left of the budget.
     """
 
     usual_population = 20

@@ -34,7 +34,13 @@ def project_onto_simplex(points: Floats) -> Floats:
 
 
 class ProjectedCMA(Optimiser):
-    """`step` is the first spread. Each row of `simplices` lists coordinates that must sum to 1."""
+    """CMA-ES whose points are projected onto the cube, and onto simplices, before they are scored.
+
+    Parameters
+    ----------
+    step : the first spread.
+    simplices : each row lists coordinates that must sum to 1.
+    """
 
     def __init__(
         self,

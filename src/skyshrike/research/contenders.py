@@ -11,12 +11,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from skyshrike.errors import InputError, check_known
 from skyshrike.methods.catalogue import METHODS
 from skyshrike.methods.encoding import Encoding, fit_encoding
 from skyshrike.methods.estimator import Estimator
-from skyshrike.methods.fused.classifier import FusedClassifier
 from skyshrike.methods.schema import draw_schema
 from skyshrike.research.dataset import Dataset
 
@@ -100,8 +100,8 @@ def named(name: str) -> Contender:
 
 
 def teach(model: Any, data: Dataset, **options: Any) -> None:
-    """Fit `model`. The fused method is also told the types of attack."""
-    if isinstance(model, FusedClassifier):
+    """Fit `model`. One that takes the types of attack is told them too."""
+    if has_fit_parameter(model, "types"):
         options["types"] = data.types
     model.fit(data.features, data.labels, **options)
 

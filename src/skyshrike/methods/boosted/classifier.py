@@ -21,27 +21,18 @@ class Settings:
 
 
 class BoostedClassifier(Estimator):
-    """Gradient-boosted trees. `preset="paper"` is LightGBM with its own defaults."""
+    """LightGBM's gradient-boosted trees, the baseline. `preset="paper"` has its own defaults.
+
+    Parameters
+    ----------
+    rounds : of boosting; 100.
+    leaves : of a tree, at most; 31.
+    learning_rate : by which each tree is scaled; 0.1.
+    l2 : the penalty on a leaf's value; 1, where LightGBM has 0.
+    """
 
     method = "boosted"
     presets = {"default": Settings(), "paper": Settings(l2=0.0)}
-
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        rounds: int | None = None,
-        leaves: int | None = None,
-        learning_rate: float | None = None,
-        l2: float | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.preset = preset
-        self.rounds = rounds
-        self.leaves = leaves
-        self.learning_rate = learning_rate
-        self.l2 = l2
-        self.random_state = random_state
 
     def _learn(self, lesson: Lesson, settings: Settings) -> BoostedTrees:
         text = grow(

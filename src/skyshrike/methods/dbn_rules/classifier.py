@@ -14,7 +14,10 @@ from skyshrike.methods.search import check_search
 
 
 class DBNRulesClassifier(Estimator):
-    """Rules extracted from a deep belief network. docs/dbn-rules.md lists the settings.
+    """Rules extracted from a deep belief network.
+
+    After Shi and Feng (2023). Training needs the `nets` extra. docs/dbn-rules.md gives each
+    setting's meaning, and its value in both presets.
 
     The rules are the model: `predict` uses them and `save` writes them, without the network.
 
@@ -27,59 +30,6 @@ class DBNRulesClassifier(Estimator):
 
     method = "dbn-rules"
     presets = {"default": Settings(), "paper": PAPER}
-
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        logged: bool | None = None,
-        one_hot: bool | None = None,
-        steps: int | None = None,
-        dbn_layers: int | None = None,
-        narrowing: int | None = None,
-        widest: int | None = None,
-        optimiser: str | None = None,
-        budget: int | None = None,
-        pretraining_epochs: int | None = None,
-        hidden_layers: int | None = None,
-        hidden_units: int | None = None,
-        epochs: int | None = None,
-        learning_rate: float | None = None,
-        anneal: bool | None = None,
-        fine_tune: bool | None = None,
-        standardise: bool | None = None,
-        class_means: bool | None = None,
-        read_codes: bool | None = None,
-        true_means: bool | None = None,
-        max_rules: int | None = None,
-        depth: int | None = None,
-        leaf_rows: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.preset = preset
-        self.logged = logged
-        self.one_hot = one_hot
-        self.steps = steps
-        self.dbn_layers = dbn_layers
-        self.narrowing = narrowing
-        self.widest = widest
-        self.optimiser = optimiser
-        self.budget = budget
-        self.pretraining_epochs = pretraining_epochs
-        self.hidden_layers = hidden_layers
-        self.hidden_units = hidden_units
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.anneal = anneal
-        self.fine_tune = fine_tune
-        self.standardise = standardise
-        self.class_means = class_means
-        self.read_codes = read_codes
-        self.true_means = true_means
-        self.max_rules = max_rules
-        self.depth = depth
-        self.leaf_rows = leaf_rows
-        self.random_state = random_state
 
     def network_predict(self, X: Any) -> np.ndarray:
         """The network's classes. Fidelity is the share of rows on which `predict` agrees."""

@@ -56,27 +56,6 @@ class EBRBClassifier(Estimator):
         "paper": Settings(drafting="published", group_size=9, budget=200 * 23, step=0.2),
     }
 
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        drafting: str | None = None,
-        group_size: int | None = None,
-        max_rows: int | None = None,
-        optimiser: str | None = None,
-        budget: int | None = None,
-        step: float | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.preset = preset
-        self.drafting = drafting
-        self.group_size = group_size
-        self.max_rows = max_rows
-        self.optimiser = optimiser
-        self.budget = budget
-        self.step = step
-        self.random_state = random_state
-
     def _learn(self, lesson: Lesson, settings: Settings) -> BeliefRules:
         most_rows = min(settings.max_rows, MOST_CELLS // len(lesson.schema.columns))
         sample = draw_sample(lesson.rows, lesson.labels, most_rows, lesson.random)

@@ -1,7 +1,5 @@
 """FLBS (Gohil and Dwivedi 2019, doi:10.1007/s11771-019-4233-1) as an estimator."""
 
-import numpy as np
-
 from skyshrike.methods.estimator import Estimator, Lesson
 from skyshrike.methods.flbs.predictor import LionBayes
 from skyshrike.methods.flbs.settings import PAPER, Settings
@@ -30,37 +28,6 @@ class FLBSClassifier(Estimator):
 
     method = "flbs"
     presets = {"default": Settings(), "paper": PAPER}
-
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        clusters: int | None = None,
-        clustering: str | None = None,
-        splitting: bool | None = None,
-        fuzzifier: float | None = None,
-        nearest: int | None = None,
-        logged: bool | None = None,
-        categories: str | None = None,
-        pooled: bool | None = None,
-        tuning: str | None = None,
-        optimiser: str | None = None,
-        budget: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.preset = preset
-        self.clusters = clusters
-        self.clustering = clustering
-        self.splitting = splitting
-        self.fuzzifier = fuzzifier
-        self.nearest = nearest
-        self.logged = logged
-        self.categories = categories
-        self.pooled = pooled
-        self.tuning = tuning
-        self.optimiser = optimiser
-        self.budget = budget
-        self.random_state = random_state
 
     def _learn(self, lesson: Lesson, settings: Settings) -> LionBayes:
         check_search(settings.optimiser, settings.budget)

@@ -46,23 +46,6 @@ class FusedClassifier(Estimator):
     method = "fused"
     presets = {"default": Settings(), "paper": Settings()}
 
-    def __init__(
-        self,
-        *,
-        preset: str = "default",
-        false_alarm_rate: float | None = None,
-        normal: list[Label] | None = None,
-        unknown: bool | None = None,
-        rounds: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.preset = preset
-        self.false_alarm_rate = false_alarm_rate
-        self.normal = normal
-        self.unknown = unknown
-        self.rounds = rounds
-        self.random_state = random_state
-
     def fit(self, X: Any, y: Any, progress: Progress | None = None, types: Any = None) -> Self:
         """`types` names each row's attack more finely than `y` does, where that is known."""
         return self._fit(X, y, progress, partial(self._learn, types=types))

@@ -54,7 +54,6 @@ class FusedBelief(Predictor):
         return list(self.normal)
 
     def promise(self) -> str:
-        """What to expect of it, in a line."""
         if self.alarm is None:
             lack = "too few normal rows" if self.normal else "no normal class"
             return f"with {lack} it has only trees, and will not notice new attack types"
