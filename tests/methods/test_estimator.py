@@ -1,5 +1,7 @@
 """What the estimators' shared base takes and refuses."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -116,3 +118,15 @@ def test_a_failed_fit_leaves_no_model():
         estimator.fit(ROWS, np.zeros(40))
     with pytest.raises(NotFittedError):
         estimator.predict(ROWS)
+
+
+def test_a_system_without_openmp_is_told_what_to_install(command, monkeypatch):
+    def refuse(name):
+        raise OSError("libgomp.so.1: cannot open shared object file: No such file or directory")
+
+    quick("boosted").fit(ROWS, LABELS).save("model")
+    for name in list(sys.modules):
+        if name.startswith(("lightgbm", "skyshrike.methods.boosted.")):
+            monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setattr("ctypes.cdll.LoadLibrary", refuse)
+    assert "apt install libgomp1" in command("explain", "model", status=2).err

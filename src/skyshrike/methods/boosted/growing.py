@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-import lightgbm
-
 from skyshrike.methods.arrays import Floats
+from skyshrike.methods.boosted.backend import lightgbm
 from skyshrike.methods.boosted.text import END_OF_TREES
 from skyshrike.methods.estimator import Lesson
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from lightgbm import Booster
 
 from skyshrike.methods.arrays import Floats
+from skyshrike.methods.boosted.backend import lightgbm
 from skyshrike.methods.boosted.text import rewritten
 from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.schema import Schema
@@ -21,8 +21,8 @@ class BoostedTrees(Predictor):
     classes: int
 
     @cached_property
-    def booster(self) -> Booster:
-        return Booster(
+    def booster(self) -> lightgbm.Booster:
+        return lightgbm.Booster(
             model_str=rewritten(self.text.tobytes().decode(), self.features, self.classes)
         )
 
