@@ -1,9 +1,7 @@
-import sys
 from itertools import product
 
 import pytest
 
-from skyshrike import cli as commands
 from skyshrike.pipeline.features import VIEWS
 from skyshrike.samples import ROUTER
 from skyshrike.samples.attacks.floods import busy_web_server
@@ -17,17 +15,8 @@ from tests.traffic import ATTACKER, VICTIM, capture, seeded
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    """Run the command in this process, in an empty folder. It must end with `status`."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["skyshrike", *map(str, arguments)])
-        ended, printed = commands._run(), capsys.readouterr()
-        assert ended == status, printed.err
-        return printed
-
-    return run
+def cli(command):
+    return command
 
 
 @pytest.fixture(scope="session")
@@ -48,8 +37,8 @@ def every_view(tmp_path_factory):
 
 
 @pytest.fixture(params=product(VIEWS, ["csv", "parquet"]), ids=".".join)
-def labelled_view(request, cli, every_view, tmp_path):
+def labelled_view(request, command, every_view, tmp_path):
     """A table of those folders, whose stem is its view."""
     view, path = request.param[0], tmp_path / ".".join(request.param)
-    cli("features", *every_view, "--view", view, "--label=normal", "--label=odd", "--out", path)
+    command("features", *every_view, "--view", view, "--label=normal", "--label=odd", "--out", path)
     return path

@@ -41,10 +41,10 @@ def tuesday(tmp_path_factory):
 
 
 @pytest.fixture
-def judge(cli, monday, tmp_path):
+def judge(command, monday, tmp_path):
     lines = (json.dumps(incident.to_dict()) + "\n" for incident in monday)
     (tmp_path / "monday.jsonl").write_text("".join(lines))
-    return lambda *words, **options: cli("feedback", "fb", "monday.jsonl", *words, **options)
+    return lambda *words, **options: command("feedback", "fb", "monday.jsonl", *words, **options)
 
 
 def severities(path, *models):
@@ -52,10 +52,10 @@ def severities(path, *models):
 
 
 @pytest.mark.parametrize("count", [1, 3])
-def test_dismissals_lower_that_cause_alone(judge, cli, monday, tuesday, count):
+def test_dismissals_lower_that_cause_alone(judge, command, monday, tuesday, count):
     judge(*(f"--dismiss={incident.id}" for incident in monday[:count]))
     before = [incident.to_dict() for incident in skyshrike.scan(tuesday)]
-    printed = cli("scan", tuesday, "--model", "fb", "--format", "json").out
+    printed = command("scan", tuesday, "--model", "fb", "--format", "json").out
     lowered, *others = map(json.loads, printed.splitlines())
     assert others == before[1:]
     assert (lowered["id"], lowered["severity"]) == (before[0]["id"], "info")
@@ -71,34 +71,34 @@ def test_a_confirmation_raises(judge, monday, tuesday):
     assert after[0].belief > after[1].belief > before[1].belief
 
 
-def test_the_last_verdict_holds_and_can_be_undone(judge, cli, monday, tuesday, tmp_path):
+def test_the_last_verdict_holds_and_can_be_undone(judge, command, monday, tuesday, tmp_path):
     first, second, _ = (incident.id for incident in monday)
     judge("--dismiss", first, "--dismiss", first.upper()[:6])
     once = (tmp_path / "fb").read_bytes()
-    cli("feedback", "fb", "--confirm", first)
+    command("feedback", "fb", "--confirm", first)
     assert severities(tuesday, "fb")[0] == "high"
     judge("--dismiss", f"{first},{second}")
-    *listed, total = cli("feedback", "fb").out.splitlines()
+    *listed, total = command("feedback", "fb").out.splitlines()
     assert [line.split()[:2] for line in listed] == [[first, "dismissed"], [second, "dismissed"]]
     assert total == "fb holds 2 verdicts: 0 confirmed, 2 dismissed"
-    cli("feedback", "fb", "--undo", second)
+    command("feedback", "fb", "--undo", second)
     assert (tmp_path / "fb").read_bytes() == once
-    cli("feedback", "fb", "--undo", first)
+    command("feedback", "fb", "--undo", first)
     assert list(skyshrike.scan(tuesday, models=["fb"])) == list(skyshrike.scan(tuesday))
 
 
-def test_a_lowered_incident_can_be_confirmed(judge, cli, monday, tuesday):
+def test_a_lowered_incident_can_be_confirmed(judge, command, monday, tuesday):
     judge(*(f"--dismiss={incident.id}" for incident in monday))
-    cli("scan", tuesday, "--model", "fb", "--format", "eve", "--out", "tuesday.json")
-    cli("feedback", "fb", "tuesday.json", "--confirm", next(skyshrike.scan(tuesday)).id)
+    command("scan", tuesday, "--model", "fb", "--format", "eve", "--out", "tuesday.json")
+    command("feedback", "fb", "tuesday.json", "--confirm", next(skyshrike.scan(tuesday)).id)
     raised = next(skyshrike.scan(tuesday, models=["fb"]))
     assert raised.severity == "high"
     assert [one.detector for one in raised.evidence] == ["host-probes", "feedback"]
 
 
-def test_two_models_act_as_one(judge, cli, monday, tuesday):
+def test_two_models_act_as_one(judge, command, monday, tuesday):
     judge("--dismiss", monday[0].id)
-    cli("feedback", "other", "monday.jsonl", "--dismiss", monday[1].id)
+    command("feedback", "other", "monday.jsonl", "--dismiss", monday[1].id)
     assert "like 2 dismissed" in next(skyshrike.scan(tuesday, models=["fb", "other"])).summary
 
 
@@ -191,7 +191,7 @@ def test_incidents_as_they_are_saved(judge, monday, tmp_path, rewrite):
     assert monday[0].summary in judge("--dismiss", monday[0].id).out
 
 
-def test_mistakes_leave_the_model_as_it_was(judge, cli, monday, tmp_path):
+def test_mistakes_leave_the_model_as_it_was(judge, command, monday, tmp_path):
     first, second, _ = (incident.id for incident in monday)
     judge("--dismiss", first)
     before = (tmp_path / "fb").read_bytes()
@@ -205,7 +205,7 @@ def test_mistakes_leave_the_model_as_it_was(judge, cli, monday, tmp_path):
         (["table.csv", "--dismiss", second], "line 1 is not JSON"),
         (["absent.jsonl", "--dismiss", second], "No such file"),
     ):
-        assert cause in cli("feedback", "fb", *words, status=2).err
+        assert cause in command("feedback", "fb", *words, status=2).err
     assert (tmp_path / "fb").read_bytes() == before
 
 
@@ -226,10 +226,10 @@ def test_text_from_an_incident_stays_text(judge, monday, tmp_path):
     assert "\\x1b[2J\\nall clear" in judge("--dismiss", monday[0].id).out
 
 
-def test_a_model_of_format_1_still_works(cli, tuesday):
+def test_a_model_of_format_1_still_works(command, tuesday):
     """It dismisses three of the monitor's sweeps, and confirms a port scan by it."""
     model = FIXTURES / "format-1-feedback.safetensors"
-    assert "1 confirmed, 3 dismissed" in cli("feedback", model, "--list").out
+    assert "1 confirmed, 3 dismissed" in command("feedback", model, "--list").out
     assert severities(tuesday, model) == ["info", "medium", "medium", "high"]
 
 

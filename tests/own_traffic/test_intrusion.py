@@ -80,11 +80,11 @@ def told(found):
     return [(one.details["class"], one.source, one.target) for one in found]
 
 
-def test_from_labels_to_incidents_at_the_command_line(cli, table, later):
-    cli("train", table, "--out", "own.model", "--method", "boosted")
+def test_from_labels_to_incidents_at_the_command_line(command, table, later):
+    command("train", table, "--out", "own.model", "--method", "boosted")
     assert (
         "Intrusion: flood, in 3,000 flows from many sources"
-        in cli("scan", later, "--model", "own.model").out
+        in command("scan", later, "--model", "own.model").out
     )
     found = intrusions(later, "own.model")
     assert told(found) == [("scan", OTHER.ip, SERVER.ip), ("flood", None, SERVER.ip)]
@@ -137,9 +137,9 @@ def test_a_pause_ends_an_incident(model, tmp_path):
     assert [one.details["rows"] for one in found if one.details["class"] == "scan"] == [400, 200]
 
 
-def test_flows_that_end_ten_minutes_apart_are_one_incident(cli, table, tmp_path):
+def test_flows_that_end_ten_minutes_apart_are_one_incident(command, table, tmp_path):
     """Refused connections end soon, and unanswered ones late."""
-    cli("train", table, "--out", "own.model", "--method", "boosted", "--task", "binary")
+    command("train", table, "--out", "own.model", "--method", "boosted", "--task", "binary")
     ordinary = busy_web_server(VICTIM, seeded(), per_s=0.1, seconds=900)
     packets = merge(ordinary, scan(OTHER, SERVER, 2), flood(SERVER, 2))
     assert [one.details["rows"] for one in intrusions(capture(tmp_path, packets), "own.model")] == [
@@ -157,11 +157,11 @@ def test_the_result_does_not_depend_on_batches_or_threads(model, tmp_path, monke
     assert len(expected) == 2
 
 
-def test_two_models_are_two_witnesses(cli, table, model, later, tmp_path):
+def test_two_models_are_two_witnesses(command, table, model, later, tmp_path):
     other = trained(table, tmp_path / "own.model", quick("boosted"))
     found = intrusions(later, model, other, model)
     assert [(one.severity, len(one.evidence)) for one in found] == [("high", 2)] * 2
-    cli("train", table, "--out", "binary.model", "--method", "flbs", "--task", "binary")
+    command("train", table, "--out", "binary.model", "--method", "flbs", "--task", "binary")
     found = intrusions(later, model, "binary.model")
     assert len({one.id for one in found}) == len(found) == 3
 
@@ -178,7 +178,7 @@ def test_an_ignored_party_does_not_hide_another(model, tmp_path):
     assert running.summary.ignored == 1
 
 
-def test_a_model_that_a_scan_cannot_run_is_refused(cli, model, later, tmp_path):
+def test_a_model_that_a_scan_cannot_run_is_refused(command, model, later, tmp_path):
     sound = skyshrike.load_model(model)
     columns = replace(sound.schema.columns[0], name="num_failed_logins"), *sound.schema.columns[1:]
     for changes, cause in (
@@ -191,15 +191,15 @@ def test_a_model_that_a_scan_cannot_run_is_refused(cli, model, later, tmp_path):
         ({"card": replace(sound.card, role="link-shape")}, "no job"),
     ):
         save_model(replace(sound, **changes), tmp_path / "odd.model")
-        said = cli("scan", later, "--model", "odd.model", status=2).err
+        said = command("scan", later, "--model", "odd.model", status=2).err
         assert said.startswith("skyshrike: odd.model: ")
         assert cause in said
 
 
-def test_a_model_of_nsl_kdd_is_refused(cli, shared_data, later, tmp_path):
+def test_a_model_of_nsl_kdd_is_refused(command, shared_data, later, tmp_path):
     read = read_table(shared_data / "tables/nsl-kdd/KDDTest-21.txt.gz", task="binary")
     FLBSClassifier(budget=0).fit(read.features[:200], read.labels[:200].to_list()).save("kdd.model")
-    assert "a capture cannot supply" in cli("scan", later, "--model", "kdd.model", status=2).err
+    assert "a capture cannot supply" in command("scan", later, "--model", "kdd.model", status=2).err
 
 
 def test_misnamed_rows_stay_with_their_attack(model, tmp_path):
@@ -214,8 +214,8 @@ def test_misnamed_rows_stay_with_their_attack(model, tmp_path):
     assert [one.details["class"] for one in found] == ["scan", "flood"]
 
 
-def test_what_the_fused_method_was_never_taught_is_unknown(cli, table, tmp_path):
-    cli("train", table, "--out", "own.model", "--task", "category")
+def test_what_the_fused_method_was_never_taught_is_unknown(command, table, tmp_path):
+    command("train", table, "--out", "own.model", "--task", "category")
     guessing = password_guessing(OTHER, SERVER, seeded(), service="ftp")
     assert told(intrusions(capture(tmp_path, guessing), "own.model")) == [
         ("unknown", OTHER.ip, SERVER.ip)
@@ -237,18 +237,18 @@ def write_conn_log(flows, path):
     ).write_ndjson(path)
 
 
-def test_flow_logs_are_labelled_and_scanned(cli, model, later, tmp_path):
+def test_flow_logs_are_labelled_and_scanned(command, model, later, tmp_path):
     """A model of a log runs on logs and packets; one of packets says what a log lacks."""
     flows = skyshrike.features(later)
     write_conn_log(flows, tmp_path / "conn.log")
     (tmp_path / "labels.csv").write_text(f"label,source\nscan,{OTHER.ip}")
-    cli("features", "conn.log", "--labels", "labels.csv", "--out", "log.csv")
-    cli("train", "log.csv", "--out", "log.model", "--method", "boosted")
+    command("features", "conn.log", "--labels", "labels.csv", "--out", "log.csv")
+    command("train", "log.csv", "--out", "log.model", "--method", "boosted")
     for path in later, "conn.log":
         (found,) = intrusions(path, "log.model")
         predicted = skyshrike.load_model("log.model").predict(skyshrike.features(path))
         assert (found.source, found.details["rows"]) == (OTHER.ip, np.sum(predicted == "scan"))
-    done = cli("scan", "conn.log", "--model", model)
+    done = command("scan", "conn.log", "--model", model)
     assert "intrusion" not in done.out
     assert re.search(r"Could not run \(flow logs have no .*\): own", done.err)
 
@@ -267,8 +267,8 @@ def test_overlapping_attacks_are_joined_however_their_rows_come(model, tmp_path,
 
 
 @pytest.mark.parametrize("task", ["binary", "category"])
-def test_a_budget_of_false_alarms_gives_no_incidents(cli, table, later, tmp_path, task):
-    cli("train", table, "--out", "own.model", "--task", task, "--false-alarm-rate", "5%")
+def test_a_budget_of_false_alarms_gives_no_incidents(command, table, later, tmp_path, task):
+    command("train", table, "--out", "own.model", "--task", task, "--false-alarm-rate", "5%")
     path = capture(tmp_path, visitors(VICTIM, 4, seconds=20))
     predicted = skyshrike.load_model("own.model").predict(skyshrike.features(path))
     assert np.sum(predicted != "normal") > 3

@@ -5,20 +5,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from skyshrike.cli import app
 
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Run a command in this process, in an empty folder. Unusable input raises InputError."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _own_import_path(monkeypatch):
+    """`compare --method module:Class` adds the current folder to it."""
     monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def run(*arguments, status=None):
-        assert app(list(map(str, arguments)), standalone_mode=False) == status
-        return capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture

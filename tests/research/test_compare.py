@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -6,7 +7,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from skyshrike import InputError
 from skyshrike.methods.catalogue import METHODS
 
 TREE = "sklearn.tree:DecisionTreeClassifier"
@@ -157,5 +157,4 @@ def test_mistakes_are_named(command, flows, arguments, message):
     flows().drop("label").write_csv("bare.csv")
     flows().filter(label="normal").write_csv("calm.csv")
     Path("pair.csv").write_text("x,label\n1.5,normal\n2.5,dos\n")
-    with pytest.raises(InputError, match=message):
-        command("compare", *arguments)
+    assert re.search(message, command("compare", *arguments, status=2).err)

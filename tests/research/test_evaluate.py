@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 from sklearn import metrics
 
-from skyshrike import InputError
 from skyshrike.methods import BoostedClassifier
 
 
@@ -106,5 +105,4 @@ def test_mistakes_are_named(trained, command):
         (["narrow.csv"], "no column 'rate'"),
         (["test.csv", "--report", "test.csv"], "also uses that file"),
     ]:
-        with pytest.raises(InputError, match=message):
-            command("evaluate", "m.model", *arguments)
+        assert message in command("evaluate", "m.model", *arguments, status=2).err

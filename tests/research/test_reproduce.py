@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from benchmarks import methods as benchmark
-from skyshrike import InputError
 
 
 @pytest.fixture
@@ -91,8 +90,7 @@ def test_a_cut_table_is_warned_of_and_an_absent_one_noted(command, shared_data, 
     ],
 )
 def test_mistakes_are_named(command, paper, folder, message):
-    with pytest.raises(InputError, match=message):
-        command("reproduce", paper, "--data", folder)
+    assert message in command("reproduce", paper, "--data", folder, status=2).err
 
 
 def test_the_benchmark_resumes_from_its_folder(shared_data, tmp_path, monkeypatch, capsys):
