@@ -1,46 +1,59 @@
 """Every detector, with its bundled rules or the user's."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 
-from skyshrike.detectors import gps, identity, mavlink, radio
-from skyshrike.detectors.attacks.arp_claims import ArpClaims
-from skyshrike.detectors.attacks.connection_flood import ConnectionFlood
-from skyshrike.detectors.attacks.dhcp_requests import DhcpRequests
-from skyshrike.detectors.attacks.failed_logins import FailedLogins
-from skyshrike.detectors.attacks.host_probes import HostProbes
-from skyshrike.detectors.attacks.packet_flood import PacketFlood
-from skyshrike.detectors.attacks.port_probes import PortProbes
-from skyshrike.detectors.attacks.stalled_connections import StalledConnections
 from skyshrike.detectors.base import Detector
-from skyshrike.detectors.drones.link_protocol import LinkProtocol
-from skyshrike.detectors.drones.link_shape import LinkShape
-from skyshrike.detectors.drones.link_sticks import LinkSticks
-from skyshrike.detectors.drones.maker_prefix import MakerPrefix
+from skyshrike.detectors.identity.watch import DroneBroadcasts
 from skyshrike.errors import check_known, within
 from skyshrike.methods.ebrb.rule_file import read_rules
 from skyshrike.site import Site
+from skyshrike.views.air.watch import AirWatch
+from skyshrike.views.mavlink.watch import Telemetry
+from skyshrike.views.navigation.watch import Navigation
 from skyshrike.views.neighbours.watch import Neighbours
 
-_ALL: tuple[type[Detector], ...] = (
-    LinkShape,
-    LinkProtocol,
-    LinkSticks,
-    MakerPrefix,
-    PortProbes,
-    HostProbes,
-    PacketFlood,
-    ConnectionFlood,
-    FailedLogins,
-    StalledConnections,
-    ArpClaims,
-    DhcpRequests,
-    *identity.DETECTORS,
-    *radio.DETECTORS,
-    *mavlink.DETECTORS,
-    *gps.DETECTORS,
+# A line for each detector: its module under this package, and its class.
+_LISTED = (
+    "drones.link_shape:LinkShape",
+    "drones.link_protocol:LinkProtocol",
+    "drones.link_sticks:LinkSticks",
+    "drones.maker_prefix:MakerPrefix",
+    "attacks.port_probes:PortProbes",
+    "attacks.host_probes:HostProbes",
+    "attacks.packet_flood:PacketFlood",
+    "attacks.connection_flood:ConnectionFlood",
+    "attacks.failed_logins:FailedLogins",
+    "attacks.stalled_connections:StalledConnections",
+    "attacks.arp_claims:ArpClaims",
+    "attacks.dhcp_requests:DhcpRequests",
+    "identity.remote_id:RemoteId",
+    "identity.dji_droneid:DjiDroneId",
+    "identity.network_name:NetworkName",
+    "identity.claimed_movement:ClaimedMovement",
+    "identity.claimed_serials:ClaimedSerials",
+    "radio.forged_dismissals:ForgedDismissals",
+    "radio.invented_networks:InventedNetworks",
+    "radio.unlisted_twin:UnlistedTwin",
+    "radio.cloned_twin:ClonedTwin",
+    "radio.open_twin:OpenTwin",
+    "radio.drone_twin:DroneTwin",
+    "radio.second_controller:SecondController",
+    "mavlink.vehicle:MavlinkVehicle",
+    "mavlink.injection:MavlinkInjection",
+    "mavlink.replay:MavlinkReplay",
+    "mavlink.message_flood:MessageFlood",
+    "gps.motion:GpsMotion",
+    "gps.feed:GpsFeed",
+    "gps.spoofing_flag:GpsSpoofingFlag",
+    "gps.outage:GpsOutage",
+    "gps.jamming_flag:GpsJammingFlag",
 )
-DETECTORS = {detector.name: detector for detector in _ALL}
-WATCHES = Neighbours, *identity.WATCHES, *radio.WATCHES, *mavlink.WATCHES, *gps.WATCHES
+DETECTORS: dict[str, type[Detector]] = {
+    detector.name: detector
+    for detector in (resolve_name(f"{__package__}.{line}") for line in _LISTED)
+}
+WATCHES = Neighbours, DroneBroadcasts, AirWatch, Telemetry, Navigation
 
 
 def load_detectors(rule_file: Path | None = None, site: Site | None = None) -> list[Detector]:

@@ -30,13 +30,14 @@ class Court:
     reweigh: Callable[[Incident], Incident]
     severities: Counter[str] = field(default_factory=Counter)
     ignored: int = 0
+    evictions: Counter[str] = field(default_factory=Counter)  # as in the summary
 
 
 class Docket:
     """Gives each incident of one timeline once, when it is over."""
 
     def __init__(self, court: Court) -> None:
-        self._court, self._events = court, Events(court.site)
+        self._court, self._events = court, Events(court.site, court.evictions)
 
     def advance(self, findings: Iterable[Finding], now: int, is_last: bool) -> Iterator[Incident]:
         for event in self._events.advance(findings, now, is_last):

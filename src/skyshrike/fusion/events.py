@@ -1,6 +1,6 @@
 """Gathering findings into events, so that one event is one incident."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterable, Iterator
 from math import isclose
 
@@ -23,8 +23,8 @@ SLACK_NS = 5 * NS_PER_S  # by which a side effect may outlast its cause
 class Events:
     """The open events. They close in an order that depends on the findings alone."""
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, site: Site, evictions: Counter[str]) -> None:
+        self._site, self._evictions = site, evictions
         self.fleet = Fleet(site)
         self._exempt = Exempt()
         self._by_age: OrderedDict[Event, None] = OrderedDict()  # the stalest first
@@ -149,8 +149,10 @@ class Events:
     def _expire(self, now: int) -> Iterator[Event]:
         while self._by_age:
             stalest = next(iter(self._by_age))
-            if now - stalest.tick <= PATIENCE_TICKS and len(self._by_age) <= MOST_OPEN:
-                return
+            if now - stalest.tick <= PATIENCE_TICKS:
+                if len(self._by_age) <= MOST_OPEN:
+                    return
+                self._evictions["open incidents"] += 1
             yield self._close(stalest)
 
 
