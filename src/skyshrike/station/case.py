@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from skyshrike.fusion.joining import PARTY_LISTS
 from skyshrike.incident import Incident, Severity
 from skyshrike.station.fusing import fused, joint_severity
 from skyshrike.station.report import Report, Verdict
@@ -15,7 +16,6 @@ from skyshrike.station.schema import from_ms
 from skyshrike.times import as_text
 
 PARTY_DETAILS = "mac", "serial", "operator_id", "ssid"
-PARTY_LISTS = "macs", "serials", "targets", "suspects"
 
 
 @dataclass

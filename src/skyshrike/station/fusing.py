@@ -1,17 +1,19 @@
 """Several sensors' reports of one event, as one incident."""
 
 import re
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
 
 from skyshrike.fusion.feedback_cases import unweighed
+from skyshrike.fusion.joining import JOINED_DETAILS, PARTY_LISTS, thinned
 from skyshrike.fusion.witnesses import REMOTE_ID_DETECTOR, witnesses
-from skyshrike.incident import MOST_FIXES, MOST_PARTIES, Evidence, Incident, Severity
+from skyshrike.incident import MOST_PARTIES, Evidence, Incident, Severity
+from skyshrike.station.schema import as_ms
 from skyshrike.words import is_mac
 
-JOINED_DETAILS = "carriers", "clients", "macs", "serials", "suspects", "targets"
 RAISING_DETAILS = "inside_geofence", "drone"  # for which a sensor has added a step of severity
 CALL_OUT_DETAILS = "remote_id", "carriers_heard"
 
@@ -97,7 +99,7 @@ def _details(records: list[Incident]) -> dict[str, Any]:
     details: dict[str, Any] = {}
     for record in sorted(records, key=lambda one: one.end):  # the latest position stands
         details |= record.details
-    for name in JOINED_DETAILS:
+    for name in sorted({*JOINED_DETAILS, *PARTY_LISTS}):
         values = _joined(records, name)
         if len(values) > 1:
             details[name] = values[:MOST_PARTIES]
@@ -120,5 +122,5 @@ def _track(records: list[Incident]) -> list[list[Any]]:
     fixes = [fix for one in records for fix in one.details.get("track", ())]
     fixes.sort(key=lambda fix: fix[0])
     moved = fixes[:1] + [fix for last, fix in pairwise(fixes) if fix[1:] != last[1:]]
-    step = -(-len(moved) // (MOST_FIXES - 1)) or 1
-    return moved[:-1:step] + moved[-1:]
+    timed = [(as_ms(datetime.fromisoformat(fix[0])), *fix) for fix in moved]
+    return [fix for _, *fix in thinned(timed)]

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import asdict, replace
 
 from skyshrike.errors import InputError
+from skyshrike.fusion.joining import PARTY_LISTS
 from skyshrike.health import Health
 from skyshrike.incident import KINDS, Evidence, Incident
 from skyshrike.times import EPOCH, as_text
@@ -45,7 +46,7 @@ class _Unweighed(Struct):
 # incident: it is left out.
 DETAILS: dict[str, Any] = {
     **dict.fromkeys(("mac", "serial", "operator_id", "ssid", "make"), Name),
-    **dict.fromkeys(("macs", "serials", "targets", "suspects"), Names),
+    **dict.fromkeys(PARTY_LISTS, Names),
     **dict.fromkeys(("latitude", "operator_latitude"), Latitude),
     **dict.fromkeys(("longitude", "operator_longitude"), Longitude),
     "altitude_m": Metres,

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MultipleLocator
 
-from skyshrike.earth import METRES_PER_DEGREE
+from skyshrike import earth
 from skyshrike.sinks.page import COLOURS, FAINT_INK, INK, PLOT_STYLE, inline_svg
 from skyshrike.sinks.positions import Position, Whereabouts
 from skyshrike.site.geofence import Geofence
@@ -67,17 +67,14 @@ def plans(places: Mapping[int, Whereabouts], fence: Geofence | None = None) -> l
 def _outline(fence: Geofence) -> list[Position]:
     if not (fence.centre and fence.radius_m):
         return [Position(*corner) for corner in fence.corners]
-    latitude, longitude = fence.centre
     angles = np.linspace(0, 2 * np.pi, CIRCLE_CORNERS, endpoint=False)
-    north, east = fence.radius_m / METRES_PER_DEGREE * np.array([np.cos(angles), np.sin(angles)])
-    return list(map(Position, latitude + north, longitude + east / np.cos(np.radians(latitude))))
+    east, north = fence.radius_m * np.array([np.sin(angles), np.cos(angles)])
+    return list(map(Position, *earth.moved(*fence.centre, east, north)))
 
 
 def _metres(positions: Sequence[Position], origin: Position) -> np.ndarray:
-    """East and north of `origin`. Within 50 km, away from the poles, it errs by about 1%."""
-    north, east = (np.reshape(positions, (-1, 2)) - origin).T
-    east = ((east + 180) % 360 - 180) * np.cos(np.radians(origin.latitude))
-    return METRES_PER_DEGREE * np.column_stack([east, north])
+    """East and north of `origin`."""
+    return np.column_stack(earth.offset_m(*origin, *np.reshape(positions, (-1, 2)).T))
 
 
 def _plan(places: dict[int, Whereabouts], origin: Position, fence: list[Position]) -> Plan:
