@@ -3,13 +3,12 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from skyshrike import cli
+from skyshrike.cli import commands
 from skyshrike.samples import write_demo
 
 
@@ -45,8 +44,7 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["skyshrike", *map(str, arguments)])
-        ended, said = cli._run(), capsys.readouterr()
+        ended, said = commands.run(list(map(str, arguments))), capsys.readouterr()
         assert ended == status, said.err
         return said
 

@@ -1,8 +1,6 @@
-import sys
-
 import pytest
 
-from skyshrike.cli import UNUSABLE, _run
+from skyshrike.cli.commands import UNUSABLE
 from skyshrike.cluster import connection, feeding, stream
 from tests.cluster.archives import site_traffic, write_cut
 from tests.cluster.servers import PATIENCE_S, Cluster, reserved_port, s3_settings
@@ -55,15 +53,12 @@ def small_steps(monkeypatch):
 
 
 @pytest.fixture
-def cli(capsys, monkeypatch, tmp_path):
-    """Run a command in this process and an empty folder. Return what it printed."""
+def cli(command):
+    """A failure must take one line."""
 
     def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["skyshrike", *map(str, arguments)])
-        ended, printed = _run(), capsys.readouterr()
-        assert ended == status, printed.err
+        printed = command(*arguments, status=status)
         assert status != UNUSABLE or len(printed.err.splitlines()) == 1
         return printed
 
-    monkeypatch.chdir(tmp_path)
     return run

@@ -86,7 +86,7 @@ def test_a_later_signal_does_not_wait_for_an_output_that_nobody_reads(watching, 
         time.sleep(ECHO_S / 4)
         return sensor.process.poll()
 
-    assert until(has_ended) == -signal.SIGTERM
+    assert until(has_ended) == 128 + signal.SIGTERM
     for end in (reading, writing):
         os.close(end)
 

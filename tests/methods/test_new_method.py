@@ -15,9 +15,10 @@ from tests.methods.tables import flows
 LINE = '    "centroids": Method("centroids:Centroids", "centroids:CentroidClassifier"),\n'
 SCRIPT = """
 import sys
-from skyshrike import cli, methods
+from skyshrike import methods
+from skyshrike.cli.commands import app
 for arguments in sys.argv[1:]:
-    cli.app(arguments.split(), standalone_mode=False)
+    app(arguments.split(), standalone_mode=False)
 print(methods.CentroidClassifier(logged=False))
 """
 

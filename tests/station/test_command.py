@@ -6,27 +6,19 @@ import ssl
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import httpx
 import pytest
 
-from skyshrike import cli
 from tests.station.servers import PASSWORD, StationProcess, free_port
 from tests.station.stations import PATIENCE_S, running
 
 
 @pytest.fixture
-def command(capsys, monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def command(command, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    monkeypatch.delenv("SKYSHRIKE_DB", raising=False)
-
-    def run(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["skyshrike", "station", *map(str, arguments)])
-        assert cli._run() == status
-        return capsys.readouterr()
-
-    return run
+    return partial(command, "station")
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -10,6 +9,7 @@ import typer
 from skyshrike.cli.messages import say
 from skyshrike.cli.scan import scan
 from skyshrike.cli.station import need_station_extra
+from skyshrike.files import scratch_folder
 
 
 def demo(
@@ -33,7 +33,7 @@ def demo(
     write_demo(network)
     write_demo_air(air)
     say(f"wrote {network} and {air}: a generated minute with a drone and three attacks")
-    scan([str(network), str(air)], report=report)
+    scan(inputs=[str(network), str(air)], report=report)
     say(f"wrote {report}; open it in a browser")
     if station:
         _serve({"ground-network": network, "radio-mast": air}, port)
@@ -46,7 +46,7 @@ def _serve(captures: dict[str, Path], port: int) -> None:
     from skyshrike.station.store import Store
 
     listener = listen(port)
-    with listener.socket, TemporaryDirectory() as folder, Store(f"{folder}/demo.db") as store:
+    with listener.socket, scratch_folder() as folder, Store(f"{folder}/demo.db") as store:
         app = demo_app(store, captures)
         say("the demo's station keeps nothing when it ends; Ctrl-C ends it")
         print(f"Sign in, once, at {sign_in_link(store, listener.url())}", flush=True)

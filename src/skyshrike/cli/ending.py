@@ -4,17 +4,21 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
+from functools import partial
 from pathlib import Path
-from typing import IO, Self
+from typing import Self, TextIO
 
-import typer
-
-from skyshrike.cli.options import CLOSED_PIPE
-from skyshrike.files import STANDARD_OUTPUT
-from skyshrike.sinks.growing import appending
+from skyshrike.cli.messages import say
+from skyshrike.cli.signals import handled_by, leave, stop_signals
+from skyshrike.errors import InputError
+from skyshrike.files import STANDARD_OUTPUT, naming
+from skyshrike.sinks.growing import Growing
+from skyshrike.words import counted
 
 ECHO_S = 1  # `timeout` and `sudo` may pass one signal on twice
+PARTING_S = 5  # that a reader gets, after a signal, to take what waits for it
+POLL_S = 0.1
 
 
 class Ending:
@@ -24,50 +28,69 @@ class Ending:
         self.failure: OSError | None = None
         self._stop = stop
         self._asked_s: float | None = None
+        self._signal: int = signal.SIGTERM
+        self._outputs: list[Growing] = []
+        self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        self._handlers = {number: signal.signal(number, self._ask) for number in _stop_signals()}
+        self._messages = Growing(sys.stderr, "standard error", partial(suppress, OSError))
+        self._stack.enter_context(redirect_stderr(self._messages))
         return self
 
-    def __exit__(self, *_: object) -> None:
-        for number, handler in self._handlers.items():
-            signal.signal(number, handler)
-        if isinstance(self.failure, BrokenPipeError):
-            raise typer.Exit(CLOSED_PIPE)
-        if self.failure:
-            raise self.failure
+    def __exit__(self, kind: object, *_: object) -> None:
+        with self._stack:
+            late = [one for one in self._outputs if not self._is_read(one, PARTING_S)]
+            for one in late:
+                say(f"{one.place}: nobody reads it, so its last records are lost")
+            if not self._is_read(self._messages, ECHO_S) or late:
+                leave(self._signal)
+        if not kind:
+            self._raise_losses()
+
+    def take_signals(self) -> None:
+        """Until then there is nothing to close, so a signal need not wait for the compiler."""
+        self._stack.enter_context(handled_by(self._ask, *stop_signals()))
 
     @contextmanager
-    def writing(self, path: Path | None) -> Iterator[None]:
+    def writing(self, place: object) -> Iterator[None]:
         """Guards a block or, as a decorator, a function."""
         try:
-            yield
+            with naming(place):
+                yield
         except OSError as error:
-            error.filename = error.filename or str(path or "standard output")
             self.failure = self.failure or error
             self._stop()
 
-    @contextmanager
-    def growing(self, path: Path | None) -> Iterator[IO[str]]:
+    def growing(self, path: Path | None) -> TextIO:
         """Standard output, or a file to add to."""
-        with ExitStack() as stack:
-            if path is None or path == STANDARD_OUTPUT:
-                yield sys.stdout
-            else:
-                yield stack.enter_context(appending(path))
-            with self.writing(path):  # closing tries once more to write what failed
-                stack.close()
+        file: TextIO
+        if path is None or path == STANDARD_OUTPUT:
+            file, place = sys.stdout, "standard output"
+        else:
+            file, place = self._stack.enter_context(path.open("a", encoding="utf-8")), str(path)
+        self._outputs.append(Growing(file, place, partial(self.writing, place)))
+        return self._outputs[-1]
+
+    def _raise_losses(self) -> None:
+        if self.failure:
+            raise self.failure
+        for one in self._outputs:
+            if one.backlog and one.backlog.dropped_lines:
+                lost = counted(one.backlog.dropped_lines, "line")
+                raise InputError(f"{one.place}: {lost} dropped while nobody read it; name a file")
+
+    def _is_read(self, output: Growing, patience_s: float) -> bool:
+        """A reader such as `less` is waited for, until a signal comes."""
+        output.flush()
+        began_s = time.monotonic()
+        while output.backlog and not output.backlog.wait(POLL_S):
+            if self._asked_s and time.monotonic() - max(self._asked_s, began_s) > patience_s:
+                return False
+        return True
 
     def _ask(self, number: int, _: object) -> None:
         if self._asked_s is None:
-            self._asked_s = time.monotonic()
+            self._asked_s, self._signal = time.monotonic(), number
             self._stop()
         elif time.monotonic() - self._asked_s > ECHO_S:
-            signal.signal(number, signal.SIG_DFL)
-            signal.raise_signal(number)
-
-
-def _stop_signals() -> Iterator[int]:
-    yield from (signal.SIGINT, signal.SIGTERM)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
-        yield signal.SIGHUP
+            leave(number)

@@ -1,70 +1,66 @@
 """Giving out incidents while they happen, with the sensor's health."""
 
-from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
 from skyshrike.cli.ending import Ending
-from skyshrike.cli.outlets import Format, Outlets, passing
-from skyshrike.delivery.journal import carrying_on
+from skyshrike.cli.messages import say
+from skyshrike.cli.outlets import Listener, passing
+from skyshrike.cli.scan_options import ScanOptions
+from skyshrike.delivery.journal import carried_on
+from skyshrike.delivery.spool import spool_folder
 from skyshrike.files import is_ordinary
 from skyshrike.incident import Incident
 from skyshrike.pipeline.live_health import Pulse
 from skyshrike.pipeline.scan import Scan
-from skyshrike.sinks import eve, geojson, json_lines, spreadsheet, terminal
+from skyshrike.sinks.catalogue import FORMATS, writer
+from skyshrike.sinks.geojson import LiveMap
 
 if TYPE_CHECKING:
     from skyshrike.delivery.courier import Courier
-
-WRITERS: dict[Format, Callable[..., None]] = {
-    Format.TABLE: terminal.write_live_table,
-    Format.JSON: json_lines.write_json,
-    Format.EVE: eve.write_eve,
-    Format.CSV: spreadsheet.write_live_csv,
-    Format.GEOJSON: geojson.write_latest_geojson,
-}
-# The readers of the other formats expect nothing but incidents.
-HEALTH_WRITERS: dict[Format, Callable[..., None]] = {
-    Format.TABLE: terminal.write_health,
-    Format.EVE: eve.write_health,
-}
 
 
 def spread_live(
     ending: Ending,
     running: Scan,
-    to: Outlets,
+    to: ScanOptions,
     courier: "Courier | None",
-    listener: Callable[[Incident], None],
+    listener: Listener,
     *,
-    others: Iterable[Callable[[Incident], None]] = (),
+    others: Iterable[Listener] = (),
     deaf_after_s: float = 0,
-    on_ready: Callable[[], None] = lambda: None,
+    get_ready: Callable[[], str] | None = None,
 ) -> None:
-    listeners, pulse = [listener, *others], Pulse(running, deaf_after_s)
-    guarded = ending.writing(to.out)
+    """`get_ready` is called once the outputs are open, and returns what to say when it is done."""
+    pulse, form = Pulse(running, deaf_after_s), FORMATS[to.format_name]
+    out_file = to.out if to.out and is_ordinary(to.out) else None
     write: Callable[[Iterable[Incident]], object]
-    with ExitStack() as stack:
-        if courier:
-            sensor = running.site.sensor, running.source.input_names
-            listeners.append(stack.enter_context(carrying_on(courier.send, courier.spools, sensor)))
-            pulse.on_report.append(courier.report)
-        if to.format == Format.GEOJSON and to.out and is_ordinary(to.out):
-            positions = geojson.LiveMap()
-            running.on_progress.append(guarded(partial(positions.save, to.out)))
-            write = positions.follow
-        else:
-            file = stack.enter_context(ending.growing(to.out))
-            write = partial(WRITERS[to.format], out=file)
-            if to.format in HEALTH_WRITERS:
-                pulse.on_change.append(guarded(partial(HEALTH_WRITERS[to.format], out=file)))
-        running.on_progress.append(pulse.beat)
-        on_ready()
-        with pulse:
-            revisions = passing(running, listeners)
-            guarded(write)(revisions)
-            if failure := ending.failure:
-                pulse.fault = f"{failure.filename}: {failure.strerror}"
-                deque(revisions, maxlen=0)  # the listeners still get the rest
+    if to.format_name == "geojson" and out_file:
+        positions = LiveMap()
+        running.on_progress.append(ending.writing(out_file)(partial(positions.save, out_file)))
+        write, out_file = positions.follow, None  # it starts afresh, so nothing in it stays open
+    else:
+        file = ending.growing(to.out)
+        write = partial(writer(form.live or form.write), out=file)
+        if form.health:
+            pulse.on_change.append(partial(writer(form.health), out=file))
+    running.on_progress.append(pulse.beat)
+
+    revisions = passing(running, [listener, *others])
+    sensor, folder = (running.site.sensor, running.source.input_names), spool_folder(to.spool)
+    if courier:
+        pulse.on_report.append(courier.report)
+        told = [spool.name for spool in courier.spools]  # their names give no password away
+        revisions = passing(carried_on(revisions, folder, (sensor, told)), [courier.send])
+    elif out_file:
+        revisions = carried_on(revisions, folder, (sensor, str(out_file.resolve())), is_kept=False)
+
+    greeting = get_ready() if get_ready else None
+    ending.take_signals()
+    if greeting:
+        say(greeting)
+    with pulse:
+        write(revisions)
+        if failure := ending.failure:
+            pulse.fault = f"{failure.filename}: {failure.strerror}"

@@ -1,9 +1,12 @@
 """What goes to standard error: notices, warnings and progress."""
 
+import io
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
 from skyshrike.sinks.plain import printable
@@ -12,8 +15,27 @@ PATIENCE_S = 1  # shorter work shows no bar
 
 
 def say(message: str) -> None:
-    with suppress(OSError):  # a closed terminal must not break off what has something to say
-        print(f"skyshrike: {printable(message)}", file=sys.stderr, flush=True)
+    sys.stderr.write(f"skyshrike: {printable(message)}\n")  # in one piece, whatever the thread
+    sys.stderr.flush()
+
+
+class _Forgiving(io.FileIO):
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            return super().write(data) or len(data)
+        return len(data)
+
+
+def open_standard_streams() -> None:
+    """Messages that nobody can read must not cost the results, nor change the exit status."""
+    nowhere = Path(os.devnull)  # for one that was closed before the start
+    sys.stdout, sys.stderr = (one or nowhere.open("w") for one in (sys.stdout, sys.stderr))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    file = io.BufferedWriter(_Forgiving(os.dup(sys.stderr.fileno()), "w"))
+    sys.stderr = io.TextIOWrapper(
+        file, sys.stderr.encoding, "backslashreplace", line_buffering=True
+    )
 
 
 class _Notices(logging.Handler):
@@ -52,5 +74,6 @@ def progress(
     columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "{task.description}"
     console = Console(stderr=True, soft_wrap=True)
     with Polled(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        console.show_cursor()  # a signal ends the command with no chance to bring it back
         bar.add_task("", total=None)
         yield

@@ -1,7 +1,6 @@
 """The arguments that several commands take, and opening the files that they name."""
 
 import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +9,7 @@ from typing import IO, Annotated, Any
 
 import typer
 
-from skyshrike.files import STANDARD_OUTPUT, replacing
-
-CLOSED_PIPE = 128 + getattr(signal, "SIGPIPE", 13)  # as a shell reports it
+from skyshrike.files import STANDARD_OUTPUT, naming, replacing
 
 Inputs = Annotated[
     list[str],
@@ -30,6 +27,10 @@ Scheduler = Annotated[
 ]
 
 
+def file_option(purpose: str) -> object:
+    return typer.Option(metavar="FILE", help=purpose)
+
+
 def limit_threads(threads: int | None) -> None:
     """Call it before Polars is imported, which sizes its pool once."""
     if threads:
@@ -39,13 +40,11 @@ def limit_threads(threads: int | None) -> None:
 @contextmanager
 def output(path: Path | None, mode: str = "w") -> Iterator[IO[Any]]:
     """Standard output, or a file that appears only once it is whole."""
-    try:
-        if path is None or path == STANDARD_OUTPUT:
+    if path is None or path == STANDARD_OUTPUT:
+        with naming("standard output"):
             yield sys.stdout.buffer if "b" in mode else sys.stdout
             sys.stdout.flush()
-        else:
-            encoding = None if "b" in mode else "utf-8"
-            with replacing(path) as scratch, scratch.open(mode, encoding=encoding) as file:
-                yield file
-    except BrokenPipeError:
-        raise typer.Exit(CLOSED_PIPE) from None
+    else:
+        encoding = None if "b" in mode else "utf-8"
+        with replacing(path) as scratch, scratch.open(mode, encoding=encoding) as file:
+            yield file

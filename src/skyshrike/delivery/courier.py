@@ -7,23 +7,17 @@ from pathlib import Path
 from pkgutil import resolve_name
 from time import monotonic, sleep
 
-from platformdirs import user_state_path
-
+from skyshrike.delivery.catalogue import RECEIVERS
 from skyshrike.delivery.outbox import Outbox
 from skyshrike.delivery.parcel import parcel
 from skyshrike.delivery.receiver import Cause, Receiver
 from skyshrike.delivery.route import Route
+from skyshrike.delivery.spool import spool_folder
 from skyshrike.errors import InputError, within
 from skyshrike.health import Health
 from skyshrike.incident import Incident
 from skyshrike.words import counted
 
-RECEIVERS = {
-    "station": "skyshrike.delivery.web:Station",
-    "mqtt": "skyshrike.delivery.mqtt:Mqtt",
-    "syslog": "skyshrike.delivery.syslog:Syslog",
-    "webhook": "skyshrike.delivery.web:Webhook",
-}
 LIVE_DRAIN_S = 5
 # A file scan waits for as long as the receiver makes progress.
 MOST_FAILING_S, MOST_STALLED_S = 5, 65
@@ -53,19 +47,14 @@ class Courier:
 
 @contextmanager
 def delivering(
-    *,
-    station: str | None = None,
-    mqtt: str | None = None,
-    syslog: str | None = None,
-    webhook: str | None = None,
-    spool: Path | None = None,
-    is_live: bool = False,
+    *, spool: Path | None = None, is_live: bool = False, **urls: str
 ) -> Iterator[Courier]:
-    """Unless `is_live`, leaving the block raises InputError if any incident was not accepted."""
-    urls = {"station": station, "mqtt": mqtt, "syslog": syslog, "webhook": webhook}
-    receivers = [_receiver(kind, url) for kind, url in urls.items() if url is not None]
-    folder = spool or user_state_path("skyshrike") / "spool"
-    routes = [_route(receiver, folder, is_live) for receiver in receivers]
+    """`urls` are by the names of RECEIVERS.
+
+    Unless `is_live`, leaving the block raises InputError if any incident was not accepted.
+    """
+    receivers = [_receiver(kind, url) for kind, url in urls.items()]
+    routes = [_route(receiver, spool_folder(spool), is_live) for receiver in receivers]
     for route in routes:
         route.start()
     is_patient = False
@@ -81,7 +70,7 @@ def delivering(
 
 def _receiver(kind: str, url: str) -> Receiver:
     with within(f"--{kind}"):
-        return resolve_name(RECEIVERS[kind])(url)
+        return resolve_name(f"skyshrike.delivery.{RECEIVERS[kind].place}")(url)
 
 
 def _route(receiver: Receiver, folder: Path, is_live: bool) -> Route:

@@ -4,7 +4,6 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from errno import EDQUOT, ENOSPC
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,6 +12,7 @@ from skyshrike.delivery.parcel import Parcel
 from skyshrike.delivery.receiver import Receiver
 from skyshrike.delivery.spool import Spool
 from skyshrike.errors import InputError
+from skyshrike.files import NO_ROOM
 from skyshrike.words import counted
 
 MOST_DISK_BYTES = 256_000_000
@@ -112,7 +112,7 @@ class Outbox:
         cause = error.strerror if isinstance(error, OSError) else str(error)
         if type(error) is sqlite3.DatabaseError:  # and no subclass: the file is damaged
             remedy = "move the file away"
-        elif isinstance(error, OSError) and error.errno not in (ENOSPC, EDQUOT):
+        elif isinstance(error, OSError) and error.errno not in NO_ROOM:
             remedy = "make its folder writable"
         else:
             remedy = "free some space"

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_state_path
+
 from skyshrike.delivery.parcel import Parcel
 
 MOST_BATCH_BYTES = 4_000_000
@@ -50,6 +52,10 @@ DELETE FROM parcels WHERE (SELECT bytes FROM droppable) > ? AND number = (
 ) RETURNING is_latest
 """
 AMONG = "number IN (SELECT value FROM json_each(?))"
+
+
+def spool_folder(named: Path | None) -> Path:
+    return named or user_state_path("skyshrike") / "spool"
 
 
 class Spool:

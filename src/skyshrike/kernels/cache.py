@@ -28,6 +28,7 @@ from skyshrike.files import replacing
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"\n *+(?:from ([\w.]+) )?import (\([^)]*\)|.*)")
+_NAMED = re.compile(r'"(skyshrike\.[\w.]+):')  # as a catalogue names a function
 _CHECKSUM_BYTES = 4
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ def _source(module: str) -> str:
 @cache
 def _imports(module: str) -> list[str]:
     package = ".".join(_modules()[module].parent.relative_to(_PACKAGE.parent).parts)
-    found = []
+    found = _NAMED.findall(_source(module))
     for origin, listed in _IMPORT.findall("\n" + _source(module)):
         names = re.findall(r"[\w.]+", listed)
         if origin:
@@ -111,5 +112,6 @@ def _imported(module: str) -> set[str]:
     while waiting:
         if (name := waiting.pop()) not in found:
             found.add(name)
-            waiting += _imports(name)
+            if name != __name__:  # nothing that the cache itself uses is compiled
+                waiting += _imports(name)
     return found
