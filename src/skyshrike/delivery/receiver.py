@@ -32,8 +32,8 @@ class Receiver(ABC):
     """Making one only checks its settings. One thread then calls it."""
 
     kind: ClassVar[str]
-    most_in_batch: ClassVar[int]
-    wants_heartbeat: ClassVar[bool]  # or else hears of health only when the state changes
+    most_in_batch: ClassVar[int] = 1
+    wants_heartbeat: ClassVar[bool] = False  # or else hears of health only when the state changes
     address: Address
     token = ""  # a credential that is not part of the URL
 
@@ -44,11 +44,11 @@ class Receiver(ABC):
     def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Answer]:
         """Answer for every parcel, or raise DeliveryError or OSError part of the way."""
 
-    @abstractmethod
-    def report(self, health: Health) -> None: ...
+    def report(self, health: Health) -> None:
+        return
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        return
 
     def idle(self) -> None:
         """Called every second or so, to keep a connection alive."""

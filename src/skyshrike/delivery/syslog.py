@@ -25,7 +25,6 @@ class Syslog(Receiver):
 
     kind = "syslog"
     most_in_batch = 20  # a larger burst overflows a UDP listener's buffer
-    wants_heartbeat = False
 
     def __init__(self, url: str) -> None:
         ports = {"udp": 514, "tcp": 514, "tls": 6514}

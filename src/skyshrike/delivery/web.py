@@ -140,8 +140,6 @@ class Station(_Web):
 
 class Webhook(_Web):
     kind = "webhook"
-    most_in_batch = 1
-    wants_heartbeat = False
 
     def __init__(self, url: str) -> None:
         super().__init__(url)
