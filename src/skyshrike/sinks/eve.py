@@ -11,9 +11,10 @@ from skyshrike.incident import Incident, Severity
 from skyshrike.sinks.json_lines import write_lines
 from skyshrike.words import is_mac
 
-PROTOCOLS = {1: "ICMP", 6: "TCP", 17: "UDP", 58: "IPv6-ICMP", 132: "SCTP"}
+PROTOCOLS = {1: "ICMP", 6: "TCP", 17: "UDP", 47: "GRE", 50: "ESP", 58: "IPv6-ICMP", 132: "SCTP"}
 TIME_FORMAT = "%Y-%m-%dT%H:%M:%S.%f%z"
 WITH_PORTS = "TCP", "UDP", "SCTP"
+WITH_TYPES = "ICMP", "IPv6-ICMP"
 SEVERITIES = {
     Severity.CRITICAL: 1,
     Severity.HIGH: 1,
@@ -72,9 +73,11 @@ def _flow_fields(flow: dict[str, Any]) -> dict[str, Any]:
     ports: tuple[int, ...] = ()
     if protocol in WITH_PORTS:
         ports = fields["src_port"], fields["dest_port"] = flow["source_port"], flow["target_port"]
-    elif protocol:  # a flow of ICMP keeps its type where the port would be
-        ports = fields["icmp_type"], fields["icmp_code"] = flow["source_port"], 0
+    elif protocol in WITH_TYPES:
+        ports = flow["source_port"], flow["target_port"]
     ends = FlowTuple(flow["protocol"], flow["source"], flow["target"], *ports)
+    if protocol in WITH_TYPES:  # the second port is the code only where no type answers the first
+        fields["icmp_type"], fields["icmp_code"] = ports[0], ports[1] if ends.is_one_way else 0
     name = protocol or f"{flow['protocol']:03}"
     return fields | {"proto": name, "community_id": CommunityID().calc(ends)}
 
