@@ -14,11 +14,6 @@ from skyshrike.samples.wifi import AccessPoint, beacons, write_air
 from tests.traffic import ATTACKER, VICTIM, capture, seeded
 
 
-@pytest.fixture
-def cli(command):
-    return command
-
-
 @pytest.fixture(scope="session")
 def every_view(tmp_path_factory):
     """A folder of ordinary traffic and one of attacks, each with rows for all five views."""

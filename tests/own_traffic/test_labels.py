@@ -47,7 +47,7 @@ def counts(table):
     return dict(table["label"].value_counts().iter_rows())
 
 
-def test_by_span_and_parties(cli, mixed, tmp_path):
+def test_by_span_and_parties(command, mixed, tmp_path):
     table = labelled(tmp_path, mixed, LABELS)
     assert_frame_equal(table.drop("label"), skyshrike.features(mixed))
     expected = (
@@ -56,7 +56,7 @@ def test_by_span_and_parties(cli, mixed, tmp_path):
         .otherwise(pl.lit("normal"))
     )  # fmt: skip
     assert table["label"].equals(table.select(expected).to_series())
-    said = cli("features", mixed, "--labels", "labels.csv", "--out", "t.parquet").err
+    said = command("features", mixed, "--labels", "labels.csv", "--out", "t.parquet").err
     assert_frame_equal(pl.read_parquet(tmp_path / "t.parquet"), table)
     assert "300 flood, 200 scan" in said
     assert "warning" not in said
@@ -93,14 +93,14 @@ def test_a_host_fits_in_its_own_role(mixed, tmp_path):
     assert sorted(scans) == [(VICTIM.ip, "target"), (ATTACKER.ip, "source")]
 
 
-def test_the_incidents_of_a_scan_are_labels(cli, mixed, tmp_path):
-    cli("scan", mixed, "--out", "incidents.csv")
-    cli("features", mixed, "--labels", "incidents.csv", "--out", "t.csv")
+def test_the_incidents_of_a_scan_are_labels(command, mixed, tmp_path):
+    command("scan", mixed, "--out", "incidents.csv")
+    command("features", mixed, "--labels", "incidents.csv", "--out", "t.csv")
     assert counts(pl.read_csv(tmp_path / "t.csv"))["port-scan"] == len(PORTS)
 
 
 @pytest.mark.parametrize("view", ["flows", "hosts"])
-def test_a_label_for_each_input(cli, tmp_path, view):
+def test_a_label_for_each_input(command, tmp_path, view):
     """They overlap in time and share a host, and still no row mixes them."""
     (tmp_path / "quiet").mkdir()
     (tmp_path / "quiet/README").write_text("Recorded on Monday, with nobody else on the network.")
@@ -109,8 +109,8 @@ def test_a_label_for_each_input(cli, tmp_path, view):
         capture(tmp_path, flood(), "hping.pcap"),
     )
     (tmp_path / "labels.csv").write_text("file,label\nhping.pcap,flood\nquiet/,normal")
-    cli("features", *inputs, "--view", view, "--labels", "labels.csv", "--out", "file.parquet")
-    cli(
+    command("features", *inputs, "--view", view, "--labels", "labels.csv", "--out", "file.parquet")
+    command(
         "features",
         *inputs,
         "--view",
@@ -153,19 +153,21 @@ def test_labels_that_fit_nothing_are_reported(mixed, tmp_path):
     ],
     ids=lambda text: text[:20],
 )
-def test_a_bad_file_is_refused_in_one_line(cli, mixed, tmp_path, text, cause):
+def test_a_bad_file_is_refused_in_one_line(command, mixed, tmp_path, text, cause):
     (tmp_path / "labels.csv").write_text(text)
-    said = cli("features", mixed, "--labels", "labels.csv", "--out", "t.csv", status=2).err
+    said = command("features", mixed, "--labels", "labels.csv", "--out", "t.csv", status=2).err
     assert said.startswith("skyshrike: labels.csv: ")
     assert cause in said
     assert not (tmp_path / "t.csv").exists()
 
 
-def test_bad_options_are_refused(cli, mixed, tmp_path):
+def test_bad_options_are_refused(command, mixed, tmp_path):
     (tmp_path / "labels.csv").write_text(LABELS)
-    assert "2 labels" in cli("features", mixed, "--label=a", "--label=b", status=2).err
-    assert "not both" in cli("features", mixed, "--label=a", "--labels=labels.csv", status=2).err
-    cli("features", mixed, "--labels=labels.csv", "--out=labels.csv", status=2)
+    assert "2 labels" in command("features", mixed, "--label=a", "--label=b", status=2).err
+    assert (
+        "not both" in command("features", mixed, "--label=a", "--labels=labels.csv", status=2).err
+    )
+    command("features", mixed, "--labels=labels.csv", "--out=labels.csv", status=2)
     assert (tmp_path / "labels.csv").read_text() == LABELS
 
 
