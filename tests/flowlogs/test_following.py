@@ -1,10 +1,13 @@
 """A growing log is read once, whatever happens to its file, and time goes on when it is silent."""
 
+import gzip
 import json
+import os
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +49,7 @@ class Follower:
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
     monkeypatch.setattr(log_feed, "POLL_S", 0)
+    monkeypatch.setattr(log_feed, "LOOK_S", 0)
 
 
 def append(path, text):
@@ -114,6 +118,43 @@ def test_a_folder_has_its_old_logs_read_and_its_current_one_followed(save):
     save(zeek(flows[20:]), "zeek/conn.log")
     follower.catch_up()
     assert follower.finish() == list(range(1, 31))
+
+
+@pytest.mark.parametrize("name", ["zeek", "eve", "cic"])
+def test_logs_that_appear_in_a_folder_are_read_but_not_their_copies(save, name):
+    write, flows = WRITERS[name], port_scan(ports=90)
+    follower = Follower(save("#fields\tts\tuid\tquery\n", "logs/dns.log").parent)
+    follower.catch_up()
+    monday = save(write(flows[:60]), "logs/monday")
+    save("Keep out", "logs/notes")
+    follower.catch_up()
+    assert follower.source.summary.rows == 60
+
+    save(gzip.compress(monday.read_bytes()), "logs/old/monday.gz")
+    monday.rename(monday.with_name("done"))
+    tuesday = save(write([]), "logs/tuesday")
+    save(gzip.compress(write(flows[60:70]).encode()), "logs/sent in.gz")
+    follower.catch_up()
+    append(tuesday, write(flows[70:]).removeprefix(write([])))
+    follower.catch_up()
+    assert follower.finish() == list(range(1, 91))
+    names = [Path(name).name for name in follower.source.input_names]
+    assert sorted(names) == ["dns.log", "monday", "sent in.gz", "tuesday"]
+
+
+def test_of_too_many_logs_the_latest_are_followed(save, monkeypatch, caplog):
+    monkeypatch.setattr(log_feed, "MOST_FOLLOWED", 2)
+    flows = port_scan(ports=5)
+    logs = [save(zeek([flow]), f"logs/{name}") for flow, name in zip(flows, "abcd", strict=False)]
+    for age_s, log in enumerate(logs):
+        os.utime(log, (0, 1000 - age_s))
+    follower = Follower(logs[0].parent)
+    follower.catch_up()
+    append(logs[0], zeek_rows(flows[4:]))
+    follower.catch_up()
+    assert follower.finish() == [1, 2, 3, 4, 5]
+    assert follower.source.summary.evictions == {"logs": 2}
+    assert "of over 2 logs" in caplog.text
 
 
 def test_time_goes_on_in_silence(save, monkeypatch):

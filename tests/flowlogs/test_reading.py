@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import ipaddress
+import json
 import random
 import re
 from datetime import UTC, datetime, timedelta
@@ -117,6 +118,42 @@ def test_zeek_may_write_its_times_in_other_ways(save, time):
     assert flows["start"].dt.epoch("s").to_list() == [START]
 
 
+@pytest.mark.parametrize("write", [zeek_json, eve])
+def test_json_may_be_one_array_or_indented(save, monkeypatch, write):
+    awkward = {"note": 'a "}" and a \\', "list": [{}, "]"]}
+    records = [awkward | json.loads(line) for line in write(FLOWS).splitlines()]
+    expected = read(save(write(FLOWS)))[0]
+    monkeypatch.setattr(files, "BLOCK_BYTES", 2999)
+    for text in (
+        json.dumps(records),
+        json.dumps(records, indent=2).replace("\n", "\r\n").encode("utf-16"),
+        "\ufeff" + "".join(json.dumps(record, indent=1) + "\n" for record in records),
+    ):
+        flows, summary = read(save(text))
+        assert_frame_equal(flows, expected)
+        assert not summary.skipped
+
+
+def test_a_long_or_deep_record_does_not_end_the_reading(save):
+    long = json.dumps({"event_type": "mqtt", "message": "x" * 9_000_000})
+    deep = '{"event_type":' + "[" * 100_000 + "]" * 100_000 + "}"
+    flows, summary = read(save(f"{eve(FLOWS[:2])}{long}\n{deep}\n{eve(FLOWS[2:])}"))
+    assert (len(flows), summary.skipped) == (len(FLOWS), {"not JSON": 1, "not a flow": 1})
+
+
+def test_times_may_change_their_zone_and_lose_their_fraction(save):
+    times = "17:53:20.250000+0100", "18:53:21.500000+0200", "16:53:22Z", "13:23:23.000001-0330"
+    text = "".join(argus([Flow()], f"%FT{time}") for time in times)
+    micros = read(save(text))[0]["start"].dt.epoch("us") - START * 10**6
+    assert micros.to_list() == [250_000, 1_500_000, 2_000_000, 3_000_001]
+
+
+def test_zeeks_header_may_name_another_mark_for_what_is_unset(save):
+    text = zeek([Flow()]).replace("\t0.25\t", "\tunset\t").replace("\tSr\t", "\tunset\t")
+    flows, _ = read(save(f"#unset_field\tunset\n{text}{text}"))
+    assert flows.select("duration_s", "closed").rows() == [(0, True)] * 2
+
+
 def test_a_date_that_reads_both_ways_is_refused_unless_the_format_settles_it(save):
     flows = [Flow(86_400)]
     with pytest.raises(skyshrike.InputError, match=r"06/05/2026 .* the day or the month first"):
@@ -138,7 +175,8 @@ def test_a_date_is_not_turned_round_to_fit(save):
 
 def test_twelve_hours_without_am_or_pm_are_warned_of(save):
     day = [download(hour * 3600, hour) for hour in range(16, 25)]  # from 8 in the morning
-    assert "no AM or PM" in read(save(cic(day, "%d/%m/%Y %I:%M")))[1].problems[0]
+    for flows in day, day[-3:]:  # or only its afternoon
+        assert "no AM or PM" in read(save(cic(flows, "%d/%m/%Y %I:%M")))[1].problems[0]
     for pattern in "%d/%m/%Y %I:%M %p", "%d/%m/%Y %H:%M":
         assert not read(save(cic(day, pattern)))[1].problems
 
@@ -250,7 +288,7 @@ def test_joined_zeek_logs_are_read_by_their_own_headers(save):
         (argus(FLOWS, "%H:%M.0"), "bad time"),
         (argus(FLOWS, "%b %d %T"), "bad time"),
         ("\0" * 100, "not a capture; .* or a flow log"),
-        (zeek([]) + "x" * 2_000_000, "past the limit"),
+        (zeek([]) + "x" * 20_000_000, "past the limit"),
     ],
     ids=lambda value: ascii(value[:30]),
 )

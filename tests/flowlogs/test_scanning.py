@@ -116,6 +116,7 @@ def test_zeek_states_stand_in_for_histories(save):
         ("tcp", "RSTRH", "r", (1, 1)),
         ("tcp", "RSTRH", "Ar", (1, 1)),
         ("tcp", "OTH", "Q", (1, 0)),  # SYN with FIN
+        ("tcp", "OTH", "Q", (6, 0)),
         ("udp", "S0", "D", (2, 0)),
     ],
 )

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from skyshrike import InputError
-from skyshrike.tables import delimited, grid, read_table
+from skyshrike.methods.schema import Column, Schema
+from skyshrike.tables import FeatureStream, delimited, grid, read_table
 from tests.tables.samples import as_text, flows, with_lines
 
 TABLE = flows()
@@ -78,6 +79,18 @@ def test_what_is_skipped_is_counted(read, any_parts):
         "skipped 1 repeated header (line 54)",
         "left out 1 row with no label (line 66)",
     )
+
+
+def test_an_empty_row_keeps_its_place_in_a_stream_unless_it_only_pads_the_end(write, any_parts):
+    text = with_lines(with_lines(CLEAN, 50, *[",,,,"] * 300), 3, "", " , ,,,") + ",,,,\n" * 400
+    stream = FeatureStream(Schema((Column("total_bytes"),), ("a", "b")), write(text))
+    sizes = TABLE["total_bytes"].to_list()
+    expected = [*sizes[:2], None, *sizes[2:49], *[None] * 300, *sizes[49:]]
+    assert pl.concat(stream).to_series().to_list() == expected
+    assert sorted(stream.notes) == [
+        "skipped 401 empty rows (first at line 4)",
+        "took every value for missing in 301 empty rows (first at line 5)",
+    ]
 
 
 def test_spellings_of_missing_and_infinite_values(read):

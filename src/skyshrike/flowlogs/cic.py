@@ -101,6 +101,7 @@ CIC = Format(
     has_payloads=True,
     splits_flows=True,
     is_day_first=True,
+    may_lack_half_days=True,
 )
 
 CIC_PORT = replace(

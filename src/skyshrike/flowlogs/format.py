@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from skyshrike.decode.records import ICMP, ICMPV6, SCTP, TCP, UDP
-from skyshrike.tables.blocks import Kinds
+from skyshrike.flowlogs.columns import Kinds
 from skyshrike.views.hosts.view import ARP
 
 BAD = -1  # stands for a cell that cannot be read
@@ -61,6 +61,7 @@ class Format:
     has_payloads: bool = False
     splits_flows: bool = False  # into several rows
     is_day_first: bool = False
+    may_lack_half_days: bool = False  # its clock may have 12 hours without AM or PM
 
     def find(self, names: Iterable[str]) -> dict[str, int]:
         """Where each field stands among a log's column names."""

@@ -7,23 +7,23 @@ from skyshrike.capture.reader import WANTED
 from skyshrike.errors import InputError
 from skyshrike.flowlogs.argus import ARGUS
 from skyshrike.flowlogs.cic import CIC, CIC_PORT
+from skyshrike.flowlogs.columns import Columns, DelimitedColumns, JsonColumns, json_values
 from skyshrike.flowlogs.eve import EVE
 from skyshrike.flowlogs.format import Format
 from skyshrike.flowlogs.zeek import ZEEK
-from skyshrike.tables.blocks import Columns, DelimitedColumns, JsonColumns, json_values
 from skyshrike.tables.header import Header, find_header
 from skyshrike.tables.naming import listed
 
 FORMATS = ZEEK, EVE, ARGUS, CIC_PORT, CIC
 ZEEK_MARK = b"#"
+UNSET = "-"  # a cell with no value, unless Zeek's header names another mark
 _ZEEK_FIELDS = re.compile(r'\s*"?#fields"?([\t,;| ])', re.IGNORECASE)
+_ZEEK_UNSET = re.compile(r"\s*#unset_field[\t,;| ](.*?)[\t,;| ]*$")
 
 
 class NotALogError(InputError):
     def __init__(self) -> None:
-        super().__init__(
-            f"not a capture or a flow log; {WANTED} with its header, or in JSON a record a line"
-        )
+        super().__init__(f"not a capture or a flow log; {WANTED} with its header, or in JSON")
 
 
 class Heading(NamedTuple):
@@ -35,21 +35,24 @@ class Heading(NamedTuple):
     lines: int  # that it takes up, with those above it
     mark: bytes | None  # with which a further header starts, or which is one of its cells
     separator: str = ""
+    unset: str = UNSET
 
 
-def find_heading(lines: list[str]) -> Heading:
+def find_heading(lines: list[str], unset: str = UNSET) -> Heading:
     """Raises NotALogError, or an InputError that names the columns which a log lacks."""
     for at, line in enumerate(lines):
+        if directive := _ZEEK_UNSET.match(line):
+            unset = directive[1]
         if fields := _ZEEK_FIELDS.match(line):
             names = line[fields.end() :].split(fields[1])
             if not _is_conn_log(names):
-                return Heading(ZEEK, (), None, at + 1, ZEEK_MARK)
-            return _delimited(ZEEK, names, fields[1], at + 1, ZEEK_MARK)
+                return Heading(ZEEK, (), None, at + 1, ZEEK_MARK, unset=unset)
+            return _delimited(ZEEK, names, fields[1], at + 1, ZEEK_MARK, unset)
     if keys := list(dict.fromkeys(keys for line in lines for keys, _ in json_values(line))):
         return _json(keys)
     for at, line in enumerate(lines):
         if (header := _header_on(line)) and (format := _format_of(header.names)):
-            return _delimited(format, header.names, header.separator, at + 1, None)
+            return _delimited(format, header.names, header.separator, at + 1, None, unset)
     if any(" SrcAddr " in line for line in lines):
         raise InputError(f"Argus's columns have only spaces between them; {ARGUS.remedy}")
     raise NotALogError
@@ -72,7 +75,7 @@ def _is_conn_log(names: list[str]) -> bool:
 
 
 def _delimited(
-    format: Format, names: list[str], separator: str, lines: int, mark: bytes | None
+    format: Format, names: list[str], separator: str, lines: int, mark: bytes | None, unset: str
 ) -> Heading:
     places = format.find(names)
     if lacking := [
@@ -81,9 +84,9 @@ def _delimited(
         if name not in places and format.stand_ins.get(name) not in places
     ]:
         raise InputError(f"the {format.name} log has no column {listed(lacking)}; {format.remedy}")
-    columns = DelimitedColumns(format.kinds(places), places, separator)
+    columns = DelimitedColumns(format.kinds(places), places, separator, unset)
     mark = mark or names[places["start"]].encode()
-    return Heading(format, tuple(places), columns, lines, mark, separator)
+    return Heading(format, tuple(places), columns, lines, mark, separator, unset)
 
 
 def _json(keys: list[tuple[str, ...]]) -> Heading:

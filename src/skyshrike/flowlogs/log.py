@@ -5,6 +5,7 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,13 @@ from skyshrike.capture.inputs import Input
 from skyshrike.errors import InputError
 from skyshrike.flowlogs.format import Format
 from skyshrike.flowlogs.heading import ZEEK_MARK, Heading, NotALogError, find_heading
+from skyshrike.flowlogs.lines import NEWLINE, text_lines
 from skyshrike.flowlogs.mapping import Mapping
 from skyshrike.flowlogs.records import Fault, fill_records
 from skyshrike.flowlogs.times import LATEST_S
-from skyshrike.tables.blocks import text_lines
 from skyshrike.tables.compression import PackingError
-from skyshrike.tables.delimited import HEAD_LINES
 from skyshrike.tables.header import SEPARATORS
+from skyshrike.tables.text import HEAD_CHARACTERS, HEAD_LINES
 from skyshrike.words import counted
 
 CAUSES = {
@@ -34,6 +35,7 @@ CAUSES = {
 }
 NOT_JSON, REPEATED_HEADER = "not JSON", "repeated header"
 DAMAGE = {NOT_JSON, *(cause for cause in CAUSES.values() if cause.startswith("bad"))}
+MOST_ROWS = 1 << 17  # that are parsed at once; the shortest line becomes a whole row
 _PADDING = b' \t\r\n"' + BOM_UTF8
 _SEPARATOR = re.compile(f"[{SEPARATORS}]".encode())
 
@@ -46,8 +48,8 @@ class Cells(NamedTuple):
 
 
 class Log:
-    def __init__(self, entry: Input, number: int) -> None:
-        self.input, self.number = entry, number
+    def __init__(self, entry: Input, number: int, forgives: bool = False) -> None:
+        self.input, self.number, self._forgives = entry, number, forgives
         self.position = 0  # in the file as stored
         self.flows = self.ip_bytes = 0
         self.first_time, self.last_time = LATEST_S * NS_PER_S, 0
@@ -105,9 +107,10 @@ class Log:
             if not self.heading.columns:
                 self._passed[CAUSES[Fault.NOT_A_FLOW]] += rows.count(b"\n")
             elif self._mapping and rows and not rows.isspace():
-                yield Cells(self.heading.columns.read(rows), self._mapping)
+                for run in _in_runs(rows):
+                    yield Cells(self.heading.columns.read(run), self._mapping)
             if header:
-                self._meet_header(header)
+                self._meet_header(header, self.heading.unset)
         if is_last:  # thousands of logs may be read, and each is kept for the summary
             self._mapping = None
 
@@ -130,7 +133,8 @@ class Log:
     def fail(self, error: InputError) -> None:
         """Raises it if the user named the log, unless that only has a damaged end."""
         self.damage = self.damage or str(error)
-        if self.input.named and not (self.heading and isinstance(error, PackingError)):
+        is_only_cut = self.heading and isinstance(error, PackingError)
+        if self.input.named and not (is_only_cut or self._forgives):
             raise InputError(f"{self.input.name}: {error}") from None
 
     def check_used(self) -> None:
@@ -141,11 +145,11 @@ class Log:
             self.fail(InputError(f"none of its {rows} is a usable flow ({causes}); {remedy}"))
 
     def _below_header(self, is_last: bool) -> bytes:
-        lines = self._head.split(b"\n", HEAD_LINES)
+        lines = self._head[:HEAD_CHARACTERS].split(b"\n", HEAD_LINES)
         try:
             heading = find_heading([" ".join(text_lines(line)) for line in lines[:HEAD_LINES]])
         except NotALogError:
-            if not is_last and len(lines) <= HEAD_LINES:
+            if not is_last and len(lines) <= HEAD_LINES and len(self._head) < HEAD_CHARACTERS:
                 return b""
             self._head = b""
             raise
@@ -153,20 +157,27 @@ class Log:
         head, self._head = self._head, b""
         return head[sum(len(line) + 1 for line in lines[: heading.lines]) :]
 
-    def _meet_header(self, line: bytes) -> None:
+    def _meet_header(self, line: bytes, unset: str) -> None:
         """Logs that were joined may differ in their columns."""
         if not line.lstrip(_PADDING).startswith(ZEEK_MARK):
             self._passed[REPEATED_HEADER] += 1
         elif b"#fields" not in line.lower():
             return
         with suppress(NotALogError):
-            self._adopt(find_heading(text_lines(line)))
+            self._adopt(find_heading(text_lines(line), unset))
 
     def _adopt(self, heading: Heading) -> None:
         self.heading = heading
         if heading.columns:
             self._mapping = Mapping(heading)
             self.format = heading.format
+
+
+def _in_runs(rows: bytes) -> Iterator[bytes]:
+    is_end = np.frombuffer(rows, np.uint8) == NEWLINE
+    is_crowded = np.count_nonzero(is_end) > MOST_ROWS
+    cuts = np.flatnonzero(is_end)[MOST_ROWS:-1:MOST_ROWS] + 1 if is_crowded else ()
+    return (rows[first:end] for first, end in pairwise((0, *cuts, len(rows))))
 
 
 def _is_header(line: bytes, mark: bytes) -> bool:

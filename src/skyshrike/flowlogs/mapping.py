@@ -68,13 +68,16 @@ class Mapping:
         times = self._times["start"]
         if times.lacks_dates:
             return f"its times have no date; {self.format.remedy}"
-        if times.lacks_half_days:
-            return "its clock has 12 hours but no AM or PM, so afternoons are taken for mornings"
+        if self.format.may_lack_half_days and times.fit_half_a_day:
+            return (
+                "its times have no AM or PM and no hour past 12, so any afternoon in it is taken"
+                " for a morning"
+            )
         return None
 
     def apply(self, cells: pl.DataFrame, rows_above: int) -> pl.DataFrame:
         """COLUMNS as integers without nulls, and the addresses as text."""
-        values = pl.LazyFrame({one.name: self._values(one, rows_above) for one in cells})
+        values = pl.LazyFrame({one.name: self._values(one, rows_above) for one in cells.rechunk()})
         return (
             values.with_columns(*self._absent, is_coarse=lack_seconds(cells["start"]))
             .with_columns(self._derived)
@@ -88,10 +91,13 @@ class Mapping:
             return self._times[cells.name].read(cells)
         if cells.dtype != pl.String or cells.name in ENDS:
             return cells
-        if cells.name in self._words:
-            return self._words[cells.name].codes(cells)
-        bare = cells.to_frame().select(stripped(pl.first())).to_series()
         kind = self.format.fields[cells.name].kind
+        if (words := self._words.get(cells.name)) and kind == pl.String:
+            return words.codes(cells)
+        if words:  # most are plain numbers, and too many to remember
+            plain = cells.cast(kind, strict=False)
+            return plain.fill_null(words.codes(cells.set(plain.is_not_null(), None)))
+        bare = cells.to_frame().select(stripped(pl.first())).to_series()
         if kind == pl.Int64:  # so a mark before three digits parts thousands
             bare = bare.str.replace_all(_THOUSANDS, "$1")
         # Not BAD, which would pass for a duration where those may be negative.

@@ -7,8 +7,10 @@ still unread can hold an earlier one.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
+from io import BufferedRandom
 from tempfile import TemporaryFile, gettempdir
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +28,8 @@ _OPAQUE = np.dtype((np.void, LOGGED.itemsize))  # NumPy moves these whole, not f
 
 class _Page(NamedTuple):
     first_key: int
-    fetch: Callable[[], tuple[np.ndarray, np.ndarray]]  # its keys and its rows
+    rows: int
+    fetch: Callable[[np.ndarray, np.ndarray], None]  # into room for its keys and its rows
 
 
 def taken(rows: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -62,52 +65,63 @@ def _pages(runs: Iterable[np.ndarray], stack: ExitStack) -> Iterator[_Page]:
         serials = np.arange(count, count := count + len(rows)) & (1 << SERIAL_BITS) - 1
         keys = rows["start"] // 10**6 << SERIAL_BITS | serials
         order = np.argsort(keys)
-        cuts = range(PAGE_ROWS, len(rows), PAGE_ROWS)
-        pages = zip(np.split(keys[order], cuts), np.split(taken(rows, order), cuts), strict=True)
-        for page in pages if len(rows) else ():
-            if count <= MOST_HELD_ROWS:
-                yield _held(*page)
-                continue
-            try:
-                spool = spool or stack.enter_context(TemporaryFile())  # noqa: SIM115
-                yield _stored(spool, *page)
-            except OSError as error:
-                raise InputError(
-                    f"{gettempdir()}: a long log cannot be sorted here: {error.strerror};"
-                    " set TMPDIR to a folder with room for it"
-                ) from None
+        keys, rows = keys.take(order), taken(rows, order).view(_OPAQUE)
+        if count <= MOST_HELD_ROWS:
+            yield from [_held(keys, rows)] if len(rows) else ()
+            continue
+        try:
+            spool = spool or stack.enter_context(TemporaryFile())  # noqa: SIM115
+            yield from _stored(spool, keys, rows)
+        except OSError as error:
+            raise InputError(
+                f"{gettempdir()}: a long log cannot be sorted here: {error.strerror};"
+                " set TMPDIR to a folder with room for it"
+            ) from None
 
 
 def _held(keys: np.ndarray, rows: np.ndarray) -> _Page:
-    return _Page(int(keys[0]), lambda: (keys, rows))
+    def fetch(key_room: np.ndarray, row_room: np.ndarray) -> None:
+        key_room[:], row_room[:] = keys, rows
+
+    return _Page(int(keys[0]), len(keys), fetch)
 
 
-def _stored(spool: IO[bytes], keys: np.ndarray, rows: np.ndarray) -> _Page:
-    at, count, size = spool.tell(), len(keys), keys.nbytes + rows.nbytes
-    spool.write(keys.data)
+def _stored(spool: BufferedRandom, keys: np.ndarray, rows: np.ndarray) -> Iterator[_Page]:
+    keys_at = spool.tell()
+    rows_at = keys_at + spool.write(keys.data)
     spool.write(rows.view(np.uint8).data)
     spool.flush()
 
-    def fetch() -> tuple[np.ndarray, np.ndarray]:
-        spool.seek(at)
-        data = spool.read(size)
-        keys = np.frombuffer(data, np.int64, count)
-        return keys, np.frombuffer(data, LOGGED, offset=keys.nbytes)
+    def fetch(first: int, key_room: np.ndarray, row_room: np.ndarray) -> None:
+        for at, room in (keys_at, key_room), (rows_at, row_room):
+            spool.seek(at + first * room.itemsize)
+            spool.readinto(room.view(np.uint8).data)
 
-    return _Page(int(keys[0]), fetch)
+    for first in range(0, len(keys), PAGE_ROWS):
+        yield _Page(int(keys[first]), min(PAGE_ROWS, len(keys) - first), partial(fetch, first))
 
 
 def _merged(pages: list[_Page], batch_rows: int) -> Iterator[np.ndarray]:
     """Takes the pages from the end of the list, so that their memory is freed as it goes."""
-    keys, rows = np.empty(0, np.int64), np.empty(0, LOGGED)
+    keys, rows, left = np.empty(0, np.int64), np.empty(0, _OPAQUE), 0
     while pages:
-        parts, wanted = [(keys, rows)], max(batch_rows, len(rows))  # or they are sorted too often
-        while pages and wanted > 0:
-            parts.append(pages.pop().fetch())
-            wanted -= len(parts[-1][0])
-        keys, rows = (join(list(column)) for column in zip(*parts, strict=True))
-        order = np.argsort(keys)
-        keys = keys[order]
-        ready = np.searchsorted(keys, pages[-1].first_key) if pages else len(keys)
-        yield taken(rows, order[:ready])
-        keys, rows = keys[ready:], taken(rows, order[ready:])
+        chosen, count = [], left
+        while pages and count < left + max(batch_rows, left):  # or they are sorted too often
+            chosen.append((count, page := pages.pop()))
+            count += page.rows
+        if count > len(keys):  # fresh memory costs more than all the copying, so it is used again
+            keys, rows = (_grown(one[:left], 2 * count) for one in (keys, rows))
+        for at, page in chosen:
+            page.fetch(keys[at : at + page.rows], rows[at : at + page.rows])
+        order = np.argsort(keys[:count])
+        bound = pages[-1].first_key if pages else np.iinfo(np.int64).max
+        ready, later = np.split(order, [np.count_nonzero(keys[:count] < bound)])
+        yield taken(rows, ready)
+        left = len(later)
+        keys[:left], rows[:left] = keys.take(later), rows.take(later)
+
+
+def _grown(values: np.ndarray, size: int) -> np.ndarray:
+    room = np.empty(size, values.dtype)
+    room[: len(values)] = values
+    return room

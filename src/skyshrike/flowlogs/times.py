@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -42,9 +43,9 @@ class Times:
         self._hours: set[int] = set()  # of times that may be on either kind of clock
 
     @property
-    def lacks_half_days(self) -> bool:
-        """Whether the hours pass from 12 to 1, as in CIC-IDS2017, and not through all between."""
-        return {1, 12} <= self._hours < set(range(1, 13))
+    def fit_half_a_day(self) -> bool:
+        """Whether they may be on a clock of 12 hours that does not say so, as in CIC-IDS2017."""
+        return bool(self._hours) and self._hours <= set(range(1, 13))
 
     def read(self, cells: pl.Series) -> pl.Series:
         """Null where a cell is no time."""
@@ -75,10 +76,14 @@ class Times:
             dates: tuple[str, ...] = _DAY_FIRST if self._is_day_first else _MONTH_FIRST
         else:
             dates = _YEAR_FIRST
-        for pattern in (date + clock for date in dates for clock in _CLOCKS):
-            if _parsed(texts.head(1), pattern).count():
-                return _parsed(cells, pattern)
-        return pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
+        times = pl.repeat(None, len(cells), dtype=pl.Int64, eager=True)
+        if texts.is_empty():
+            return times
+        for pattern, offset_ns in _patterns(dates, texts[0]):
+            times = times.fill_null(_parsed(cells, pattern) - offset_ns)
+            if times.null_count() == cells.null_count():
+                break
+        return times
 
     def _settle_order(self, texts: pl.Series) -> None:
         if self._is_day_first is not None:
@@ -140,9 +145,26 @@ def _refuse_serial_days(cells: pl.Series) -> None:
         )
 
 
+def _patterns(dates: tuple[str, ...], text: str) -> Iterator[tuple[str, int]]:
+    """Those that fit the text, each with the offset of a zone that it holds as mere letters.
+
+    Polars is five times as fast where every field has a fixed width, so such a pattern is first.
+    """
+    zone = re.search(r"(?<=\.\d{6})([-+])(\d\d):?(\d\d)$", text)
+    minutes = int(zone[1] + "1") * (60 * int(zone[2]) + int(zone[3])) if zone else 0
+    fixed = "%H:%M:%S.%6f" + (zone[0] if zone else "Z" * text.endswith("Z"))
+    clocks = {fixed: minutes * 60 * NS_PER_S, "%H:%M:%S": 0} | dict.fromkeys(_CLOCKS, 0)
+    sample = pl.Series([text])
+    for date in dates:
+        for clock, offset_ns in clocks.items():
+            if sample.str.to_datetime(date + clock, strict=False).count():
+                yield date + clock, offset_ns
+
+
 def _parsed(cells: pl.Series, pattern: str) -> pl.Series:
     micros = cells.str.to_datetime(pattern, time_unit="us", strict=False).dt.epoch("us")
-    return (micros * 1000).set(~micros.is_between(0, LATEST_S * 10**6).fill_null(False), None)
+    is_sound = pl.first().is_between(0, LATEST_S * 10**6)
+    return micros.to_frame().select(pl.when(is_sound).then(pl.first() * 1000)).to_series()
 
 
 def _from_numbers(numbers: pl.Series) -> pl.Series:

@@ -19,7 +19,16 @@ from skyshrike.flowlogs.format import (
     text,
 )
 
-_LETTERS = {"S": SYN, "H": SYN | ACK, "A": ACK, "D": PSH | ACK, "F": FIN, "R": RST, "I": FIN | RST}
+_LETTERS = {
+    "S": SYN,
+    "H": SYN | ACK,
+    "A": ACK,
+    "D": PSH | ACK,
+    "F": FIN,
+    "R": RST,
+    "I": FIN | RST,
+    "Q": SYN | FIN,  # or SYN with RST, which is rarer
+}
 # The least history that each state implies, for a log that has none.
 _HISTORIES = {
     "S0": "S",

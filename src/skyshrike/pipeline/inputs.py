@@ -1,6 +1,7 @@
 """From what the user named to the source that reads it."""
 
 import logging
+import os
 from collections.abc import Iterable
 from functools import partial
 from itertools import compress
@@ -38,7 +39,8 @@ def open_source(
             return resolve_name(CLUSTER_SOURCE)(captures, threads, limits, scheduler)
         return PacketSource(PacketStream(captures, limits.batch_packets), threads, limits)
 
-    inputs = find_inputs(paths)
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    inputs = find_inputs(given)
     is_remote = any(entry.url for entry in inputs)
     if follow and (is_remote or scheduler is not None):
         raise InputError("--follow is for a log on this machine; leave out URLs and --scheduler")
@@ -68,7 +70,8 @@ def open_source(
 
     if scheduler is not None:
         logging.getLogger(__name__).info("flow logs are read on this machine, not on the cluster")
-    logs = LogSource(list(texts), len(captures), threads, limits, follow)
+    followed, forgives = given if follow else (), scheduler is not None
+    logs = LogSource(list(texts), len(captures), threads, limits, followed, forgives)
     return Chain(captures, packets(captures), logs) if captures else logs
 
 

@@ -1,7 +1,9 @@
 """The rows of flow logs in time order: of all of them at once, or as they are written."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+import logging
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from time import monotonic, sleep
 from typing import NamedTuple
@@ -9,16 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.capture.inputs import open_input, position_in
+from skyshrike.capture.inputs import PathLike, open_input, position_in
 from skyshrike.errors import InputError
-from skyshrike.flowlogs.files import FileTail, PipeTail, is_rotated_copy, whole_blocks
+from skyshrike.flowlogs.arrivals import Arrivals
+from skyshrike.flowlogs.files import whole_blocks
 from skyshrike.flowlogs.log import Cells, Log
 from skyshrike.flowlogs.ordering import in_order, replayed
 from skyshrike.flowlogs.records import FIRST_TICK, LOGGED
+from skyshrike.flowlogs.tails import FileTail, PipeTail, is_rotated_copy
 from skyshrike.pipeline.threads import read_ahead
 from skyshrike.tables.compression import is_packed
 
 POLL_S = 0.25
+LOOK_S = 2  # between looks for new logs in a folder
+MOST_FOLLOWED = 200  # as each holds a file open
 BLOCKS_AHEAD = 2
 MOST_WAITING = 500_000  # late rows; beyond that the clock is put forward
 
@@ -33,35 +39,35 @@ class Rows(NamedTuple):
 class Feed:
     def __init__(self, logs: list[Log], batch_rows: int, reads_ahead: bool) -> None:
         self.logs = logs
+        self.names = [log.input.name for log in logs]
         self.is_stopped = False
+        self.given_up = 0  # logs that there was no room to follow
+        self._tails: dict[Log, Tail] = {}
         self._batch_rows, self._reads_ahead = batch_rows, reads_ahead
 
     def whole(self) -> Iterator[Rows]:
-        return self._sorted((log, cells) for log in self.logs for cells in self._all_of(log))
+        return self._sorted(self._found_in(self.logs))
 
-    def following(self) -> Iterator[Rows]:
+    def following(self, given: Sequence[PathLike]) -> Iterator[Rows]:
         """The clock is the latest time in the logs, and goes on by the wall's between rows."""
-        with ExitStack() as stack:
-            tails: dict[Log, Tail] = {}
-            for log in filter(self._grows, self.logs):
-                with _reading(log):
-                    kind = PipeTail if log.input.size_bytes is None else FileTail
-                    tails[log] = stack.enter_context(closing(kind(log.input.name)))
-            yield from self._sorted(
-                (log, cells)
-                for log in self.logs
-                for cells in (self._new_in(log, tails[log]) if log in tails else self._all_of(log))
-            )
-            yield from self._live(tails)
+        arrivals = Arrivals(given, (log.input for log in self.logs))
+        try:
+            self._open_tails(self.logs, arrivals)
+            yield from self.whole()
+            yield from self._live(arrivals)
+        finally:
+            self._let_go(list(self._tails))
 
-    def _live(self, tails: dict[Log, Tail]) -> Iterator[Rows]:
+    def _live(self, arrivals: Arrivals) -> Iterator[Rows]:
         waiting = np.empty(0, LOGGED)
         latest, set_at = self._latest_tick(), monotonic()
-        now, is_ending = latest, False
+        now, is_ending, looked_at = latest, False, set_at
         while not is_ending:
-            tails = {log: tail for log, tail in tails.items() if _may_give_more(log, tail)}
-            is_ending = self.is_stopped or not tails
-            found = ((log, one) for log, tail in tails.items() for one in self._new_in(log, tail))
+            self._let_go([log for log, tail in self._tails.items() if _is_spent(log, tail)])
+            is_ending = self.is_stopped or not (self._tails or arrivals.places)
+            found = self._found_in(list(self._tails))
+            if monotonic() - looked_at >= LOOK_S:
+                found, looked_at = chain(found, self._found_in(self._new(arrivals))), monotonic()
             is_idle = True
             for records in _records(found):
                 waiting, is_idle = replayed(waiting, records, now), False
@@ -92,35 +98,71 @@ class Feed:
         found = read_ahead(found, BLOCKS_AHEAD) if self._reads_ahead else found
         return map(_batch, in_order(_records(found), self._batch_rows))
 
-    def _grows(self, log: Log) -> bool:
-        name = log.input.name
-        if log.input.size_bytes is None:
-            return True
-        with _reading(log), Path(name).open("rb") as file:
-            is_old = any(is_rotated_copy(name, other.input.name) for other in self.logs)
-            return not (is_old or is_packed(file))
-        return False
+    def _found_in(self, logs: Iterable[Log]) -> Iterator[tuple[Log, Cells]]:
+        for log in (one for one in logs if not one.damage):
+            tail = self._tails.get(log)
+            with _reading(log):
+                yield from ((log, one) for one in (_new_in(log, tail) if tail else _all_of(log)))
 
-    def _all_of(self, log: Log) -> Iterator[Cells]:
-        with _reading(log), open_input(log.input.name, log.input.origin) as file:
-            for block in whole_blocks(file):
-                log.position = position_in(file)
-                yield from log.cells(block, is_last=False)
-                if log.is_over:
-                    return
-            yield from log.cells(b"", is_last=True)
+    def _new(self, arrivals: Arrivals) -> Iterator[Log]:
+        entries = arrivals.look({log.input.name for log in self._tails})
+        logs = [Log(entry, number) for number, entry in enumerate(entries, len(self.logs))]
+        self.logs += logs
+        self.names += [entry.name for entry in entries]
+        self._open_tails(logs, arrivals)
+        yield from logs
 
-    def _new_in(self, log: Log, tail: Tail) -> Iterator[Cells]:
-        with _reading(log):
-            for block in tail.blocks():
-                yield from log.cells(block, tail.is_over)
-                if log.is_over:
-                    return
+    def _open_tails(self, logs: list[Log], arrivals: Arrivals) -> None:
+        for log in logs:
+            with _reading(log):
+                if log.input.size_bytes is None:
+                    self._tails[log] = PipeTail(log.input.name)
+                elif _may_grow(log, logs):
+                    self._tails[log] = FileTail(log.input.name, arrivals.openings)
+                    self._make_room()
+
+    def _make_room(self) -> None:
+        files = {log: tail for log, tail in self._tails.items() if isinstance(tail, FileTail)}
+        if len(files) > MOST_FOLLOWED:
+            self._let_go([min(files, key=lambda log: files[log].heard_at)])
+            self.given_up += 1
+            if self.given_up == 1:
+                logging.getLogger(__name__).warning(
+                    "warning: of over %d logs, those that changed longest ago are not followed",
+                    MOST_FOLLOWED,
+                )
+
+    def _let_go(self, logs: list[Log]) -> None:
+        for log in logs:
+            self._tails.pop(log).close()
 
 
-def _may_give_more(log: Log, tail: Tail) -> bool:
+def _may_grow(log: Log, among: list[Log]) -> bool:
+    name = log.input.name
+    with Path(name).open("rb") as file:
+        return not (is_packed(file) or any(is_rotated_copy(name, one.input.name) for one in among))
+
+
+def _all_of(log: Log) -> Iterator[Cells]:
+    with open_input(log.input.name, log.input.origin) as file:
+        for block in whole_blocks(file):
+            log.position = position_in(file)
+            yield from log.cells(block, is_last=False)
+            if log.is_over:
+                return
+        yield from log.cells(b"", is_last=True)
+
+
+def _new_in(log: Log, tail: Tail) -> Iterator[Cells]:
+    for block in tail.blocks():
+        yield from log.cells(block, tail.is_over)
+        if log.is_over:
+            return
+
+
+def _is_spent(log: Log, tail: Tail) -> bool:
     """Only on a pipe does conn.log yet follow another of Zeek's logs."""
-    return not (log.is_over or tail.is_over or (log.is_other and isinstance(tail, FileTail)))
+    return log.is_over or tail.is_over or (log.is_other and isinstance(tail, FileTail))
 
 
 def _batch(records: np.ndarray) -> Rows:

@@ -21,7 +21,7 @@ from skyshrike.pipeline.source import Sighting
 from skyshrike.pipeline.threads import Workers, read_ahead
 from skyshrike.views.flows.contacts import CONTACT, LOGIN, PROBE, STALLED
 from skyshrike.views.hosts.scopes import Scope
-from skyshrike.views.hosts.view import Hosts, hosts_frame
+from skyshrike.views.hosts.view import ARP, Hosts, hosts_frame
 from skyshrike.views.shards import Limits, join
 from skyshrike.views.traffic import Traffic
 from skyshrike.views.watch import Watch
@@ -47,10 +47,10 @@ class LogLookout:
         self._has_news, self._previewed_at = False, 0
 
     @property
-    def evictions(self) -> dict[str, int]:
+    def evictions(self) -> Counter[str]:
         flows = self._joiner.evictions + self._contacts.evictions
         hosts = sum(one.evictions for one in self._hosts.values())
-        return dict(+Counter(flows=flows, hosts=hosts))
+        return Counter(flows=flows, hosts=hosts)
 
     def sightings(
         self, rows: Iterator[Rows], views: Sequence[View], watches: Sequence[Watch]
@@ -98,8 +98,7 @@ class LogLookout:
             nonlocal reached
             joined = self._joiner.track(records, now, is_last)
             if has_flows:
-                whole = taken(records, np.flatnonzero(~records["is_part"]))
-                yield _Step(no_contacts, join([whole, joined]), reached)
+                yield _Step(no_contacts, _whole_flows(records, joined), reached)
             for contacts, reached in (
                 self._contacts.of(records, now, is_last) if has_contacts else ()
             ):
@@ -111,6 +110,15 @@ class LogLookout:
         if reached:
             yield from steps_of(no_flows, reached, is_last=True)
         yield _Step(no_contacts, no_flows, reached, is_last=True)
+
+
+def _whole_flows(records: np.ndarray, joined: np.ndarray) -> np.ndarray:
+    """Those of IP, by their starts. Records are sorted far more cheaply than their wide table."""
+    rows = join([records, joined]) if len(joined) else records
+    is_whole = ~rows["is_part"]
+    is_whole[len(records) :] = True
+    picks = np.flatnonzero(is_whole & (rows["protocol"] != ARP))
+    return taken(rows, picks[np.argsort(rows["start"][picks], kind="stable")])
 
 
 def _table(view: View, records: np.ndarray) -> pl.DataFrame:

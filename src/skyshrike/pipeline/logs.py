@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.inputs import Input
+from skyshrike.capture.inputs import Input, PathLike
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Finder, View
 from skyshrike.errors import InputError
@@ -30,7 +30,7 @@ NO_PACKETS = "flow logs have no packets"
 
 
 class LogSource:
-    """An unusable log ends it with an InputError if the user named it, or if none was usable."""
+    """An InputError ends it if no log is usable or, unless it `forgives`, if a named one is not."""
 
     def __init__(
         self,
@@ -38,15 +38,18 @@ class LogSource:
         first_number: int,
         threads: int | None,
         limits: Limits,
-        follow: bool,
+        followed: Sequence[PathLike] = (),
+        forgives: bool = False,
     ) -> None:
-        self.input_names, self.is_live = [entry.name for entry in inputs], follow
+        """`followed` is what the user gave for `inputs`, if they are to be read as they grow."""
+        self._followed, self.is_live = followed, bool(followed)
         self.is_optional = False  # as when captures were read too
         self.carriers: dict[str, int] = {}
-        self._logs = [Log(entry, number) for number, entry in enumerate(inputs, first_number)]
+        self._logs = [Log(entry, at, forgives) for at, entry in enumerate(inputs, first_number)]
         threads = threads or available_cores()
         self._feed = Feed(self._logs, limits.batch_packets, reads_ahead=threads > 1)
-        self._lookout = LogLookout(limits, threads, is_live=follow)
+        self.input_names = self._feed.names
+        self._lookout = LogLookout(limits, threads, self.is_live)
 
     @property
     def summary(self) -> Summary:
@@ -72,7 +75,7 @@ class LogSource:
             duplicates=self._lookout.duplicates.count,
             retransmissions=0,
             channels={},
-            evictions=self._lookout.evictions,
+            evictions=dict(self._lookout.evictions + Counter({"logs": self._feed.given_up})),
             rows=rows,
             other_logs=sum(log.is_other for log in logs),
         )
@@ -121,7 +124,7 @@ class LogSource:
             raise InputError(self._logs[0].problem)
 
     def _rows(self) -> Iterator[Rows]:
-        yield from self._feed.following() if self.is_live else self._feed.whole()
+        yield from self._feed.following(self._followed) if self.is_live else self._feed.whole()
         for log in self._logs:
             if not self.is_live:
                 log.check_used()

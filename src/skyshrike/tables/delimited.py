@@ -1,38 +1,51 @@
 """CSV and its kin, to cells of text with the line that each row stands on."""
 
-import codecs
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 import polars as pl
 
 from skyshrike.errors import InputError
 from skyshrike.tables.cells import stripped
+from skyshrike.tables.gaps import EMPTY_ROW, without_last_gaps
 from skyshrike.tables.grid import PART_CELLS, Grid, Part, Remarks
 from skyshrike.tables.header import Header, find_header
+from skyshrike.tables.text import (
+    BOM,
+    HEAD_CHARACTERS,
+    HEAD_LINES,
+    MOST_LINE_CHARACTERS,
+    NUL,
+    encoding_of,
+    split_cells,
+    unquoting,
+)
 from skyshrike.words import counted
 
-MOST_LINE_CHARACTERS = 1_000_000
 PART_CHARACTERS = 4 * PART_CELLS
-HEAD_LINES = 100  # in which the header is sought
-NUL = "\0"  # no table holds it, so it can join cells
-BOM = "\ufeff"
 UNDECODED = "\ufffd"
 
 
-def read_delimited(stream: io.BufferedReader) -> Grid:
-    is_wide = stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = "utf-16" if is_wide else "utf-8-sig"  # Excel and PowerShell write both
-    lines = _lines(io.TextIOWrapper(stream, encoding, errors="replace"))
-    head = list(islice(lines, HEAD_LINES))
+class _Rows(NamedTuple):
+    texts: pl.Series  # without quotes
+    places: pl.Series
+    mark: str  # which stands between their cells, and in none
+
+
+def read_delimited(stream: io.BufferedReader, keeps_gaps: bool) -> Grid:
+    lines = _lines(io.TextIOWrapper(stream, encoding_of(stream.peek()), errors="replace"))
+    head = _block(islice(lines, HEAD_LINES), HEAD_CHARACTERS)
     header, remarks = find_header(head), Remarks()
     above = pl.Series("line", range(1, header.lines_above + 1))
     remarks.count("skipped {} above the table", "line", above)
     passed = header.lines_above + header.lines
-    parts = _parts(chain(head[passed:], lines), passed + 1, header, remarks)
-    return Grid(header.names, parts, header.layout, remarks, header.separator == ";")
+    runs = _rows(chain(head[passed:], lines), passed + 1, header.separator)
+    parts = (part for rows in runs for part in _data(rows, header, remarks, keeps_gaps))
+    kept = without_last_gaps(parts, remarks) if keeps_gaps else parts
+    return Grid(header.names, kept, header.layout, remarks, header.separator == ";")
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[str]:
@@ -49,97 +62,116 @@ def _lines(text: io.TextIOWrapper) -> Iterator[str]:
         yield line
 
 
-def _parts(lines: Iterator[str], first: int, header: Header, remarks: Remarks) -> Iterator[Part]:
-    while block := _block(lines):
-        if any('"' in line for line in block):
-            records, places, first = _quoted(block, lines, first, header.separator)
-            rows = records.str.split(NUL)
-        else:
-            records = pl.Series(block)
-            places, first = pl.Series("line", range(first, first + len(block))), first + len(block)
-            rows = records.str.split(header.separator)
-        is_undecoded = records.str.contains(UNDECODED, literal=True)
-        remarks.count("replaced bytes that are not UTF-8 in {}", "row", places.filter(is_undecoded))
-        part = _data_rows(rows, places, header, remarks)
-        if len(part.cells):
-            yield part
-
-
-def _block(lines: Iterator[str]) -> list[str]:
+def _block(lines: Iterable[str], characters: int) -> list[str]:
     block, size = [], 0
     for line in lines:
         block.append(line)
-        if (size := size + len(line)) >= PART_CHARACTERS:
+        if (size := size + len(line)) >= characters:
             break
     return block
 
 
-def _quoted(
-    block: list[str], rest: Iterator[str], first: int, separator: str
-) -> tuple[pl.Series, pl.Series, int]:
-    """Records with NUL between their cells, their lines, and the next line's number.
+def _rows(lines: Iterator[str], first: int, separator: str) -> Iterator[_Rows]:
+    while block := _block(lines, PART_CHARACTERS):
+        if '"' in "".join(block):
+            rows, first = _quoted(block, lines, first, separator)
+            yield rows
+        else:
+            places = pl.int_range(first, first := first + len(block), eager=True).alias("line")
+            yield _Rows(pl.Series(block).str.strip_suffix("\n"), places, separator)
 
-    The last record may run on into `rest`.
-    """
+
+def _quoted(block: list[str], rest: Iterator[str], first: int, separator: str) -> tuple[_Rows, int]:
+    """The rows, of which the last may run on into `rest`, and the next line's number."""
 
     def running_on() -> Iterator[str]:
+        size = 0
         for line in rest:
+            if (size := size + len(line)) > MOST_LINE_CHARACTERS:
+                raise csv.Error
             taken.append(line)
             yield line
 
-    taken, records, places, start = block.copy(), [], [], 0
-    reader = csv.reader(chain(block, running_on()), delimiter=separator, skipinitialspace=True)
+    taken, texts, places, start = block.copy(), [], [], 0
+    reader = unquoting(chain(block, running_on()), separator)
     try:
         while start < len(block):
-            records.append(NUL.join(next(reader)))
+            texts.append(NUL.join(next(reader)))
             places.append(first + start)
             # Only a strict reader notices an open quote, but it also refuses padding after one.
-            if "\n" in records[-1]:
+            if "\n" in texts[-1]:
                 next(csv.reader(taken[start : reader.line_num], reader.dialect, strict=True))
             start = reader.line_num
     except csv.Error as error:
         raise InputError(
             f"line {first + start}: a quote is left open, or a cell is too long; correct that line"
         ) from error
-    return pl.Series(records), pl.Series("line", places), first + start
+    return _Rows(pl.Series(texts), pl.Series("line", places), NUL), first + start
 
 
-def _data_rows(rows: pl.Series, places: pl.Series, header: Header, remarks: Remarks) -> Part:
-    fields = [str(at) for at in range(len(header.names))]
-    cells = rows.list.to_struct(fields=fields).struct.unnest().select(stripped(pl.all()))
-    first = pl.first().str.strip_chars_start(BOM + '"').str.to_lowercase()
-    widths = pl.lit(rows.list.len())
-    is_beyond = pl.lit(rows.list.slice(len(fields)).list.join("").str.contains(r"\S"))
-    is_empty = pl.lit(~rows.list.join("").str.contains(r"[^\s-]"))
-    is_total = first.str.contains(r"^(grand )?totals?:?$")
-    is_last = pl.int_range(pl.len()) == (~is_empty).arg_true().last()
-    strangers = {
-        "empty row": is_empty,
-        "repeated header": _is_header(cells, header.names),
-        "comment": first.str.contains("^(#|```)") & (widths < len(fields)),
-        "totals row": is_total & is_last & (is_total.sum() == 1),
+def _data(rows: _Rows, header: Header, remarks: Remarks, keeps_gaps: bool) -> Iterator[Part]:
+    """Short rows are sorted out before any is split, as each would get the table's whole width."""
+    texts, places, mark = rows
+    width, between = len(header.names), _escaped(mark)
+    is_undecoded = texts.str.contains(UNDECODED, literal=True)
+    remarks.count("replaced bytes that are not UTF-8 in {}", "row", places.filter(is_undecoded))
+    widths = texts.str.count_matches(mark, literal=True) + 1
+    strangers = _strangers(texts, between, widths < width, keeps_gaps)
+    for noun, is_stranger in strangers.items():
+        remarks.count("skipped {}", noun, places.filter(is_stranger))
+    is_data = ~pl.select(pl.any_horizontal(strangers.values())).to_series()
+    texts, places, widths = (one.filter(is_data) for one in (texts, places, widths))
+
+    _refuse_ragged(widths < width, widths, places, header)
+    cells, rest = split_cells(texts, mark, width)
+    if texts.str.contains(rf"[\s--{between}]").any():
+        cells = cells.select(stripped(pl.all()))
+    else:
+        cells = cells.select(pl.when(pl.all() != "").then(pl.all()))
+    is_header = _is_header(cells, header.names)
+    remarks.count("skipped {}", "repeated header", places.filter(is_header))
+    _refuse_ragged(rest.str.contains(rf"[^\s{between}]") & ~is_header, widths, places, header)
+    if not is_header.all():
+        yield Part(cells, places).where(~is_header)
+
+
+def _escaped(mark: str) -> str:
+    return f"\\x{ord(mark):02x}"
+
+
+def _strangers(
+    texts: pl.Series, between: str, is_short: pl.Series, keeps_gaps: bool
+) -> dict[str, pl.Series]:
+    """Which rows are no data, by what they are."""
+    padding = rf'[\s{BOM}"--{between}]*'
+    is_empty = texts.str.contains(rf"^[\s{between}-]*$")
+    is_total = texts.str.contains(rf"(?i)^{padding}(grand )?totals?:?\s*({between}|$)")
+    is_total &= is_total.sum() == 1 and bool(is_total.filter(~is_empty).last())
+    if keeps_gaps:
+        is_empty &= is_short | texts.str.contains("-", literal=True)
+    return {
+        EMPTY_ROW: is_empty,
+        "comment": is_short & texts.str.contains(f"^{padding}(#|```)"),
+        "totals row": is_total,
     }
-    found = cells.select(**strangers).fill_null(False)
-    for is_stranger in found:
-        remarks.count("skipped {}", is_stranger.name, places.filter(is_stranger))
 
-    is_data = ~found.select(pl.any_horizontal(pl.all())).to_series()
-    is_ragged = is_data & pl.select((widths < len(fields)) | is_beyond).to_series()
-    if is_ragged.any():
-        at = is_ragged.arg_true()[0]
+
+def _refuse_ragged(
+    is_ragged: pl.Series, widths: pl.Series, places: pl.Series, header: Header
+) -> None:
+    for at in is_ragged.arg_true().head(1):
         raise InputError(
-            f"line {places[at]} has {counted(len(rows[at]), 'cell')} where the table has"
-            f" {len(fields)} columns; complete or remove the line, or put quotes around a cell"
-            f" that holds {header.separator!r}"
+            f"line {places[at]} has {counted(widths[at], 'cell')} where the table has"
+            f" {len(header.names)} columns; complete or remove the line, or put quotes around a"
+            f" cell that holds {header.separator!r}"
         )
-    return Part(cells, places).where(is_data)
 
 
-def _is_header(cells: pl.DataFrame, names: list[str]) -> pl.Expr:
+def _is_header(cells: pl.DataFrame, names: list[str]) -> pl.Series:
     """The first name is left out, as a joined file's byte-order mark sticks to it."""
     named = [(column, name.lower()) for column, name in zip(cells, names, strict=True) if name]
     same = pl.repeat(bool(named), len(cells), eager=True)
     for column, name in named[1:] or named:
         if same.any():
             same &= (column.str.to_lowercase() == name).fill_null(False)
-    return pl.lit(same)
+    return same

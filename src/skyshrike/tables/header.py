@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from skyshrike.errors import InputError
 from skyshrike.tables.layouts import Layout, layout_named, layout_numbered, layout_unheaded
+from skyshrike.tables.text import unquoting
 
 # The comma is last, and so loses a tie: it may stand in numbers, and the others seldom do.
 SEPARATORS = "\t;|,"
@@ -58,7 +59,7 @@ def find_header(lines: list[str]) -> Header:
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = unquoting(lines, separator)
     start = 0
     with suppress(csv.Error):  # reading the rows reports it, with its line
         for cells in reader:

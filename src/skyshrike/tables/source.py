@@ -4,9 +4,9 @@ import io
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from skyshrike.errors import InputError, within
+from skyshrike.files import scratch_folder
 from skyshrike.tables.compression import decompressed
 from skyshrike.tables.delimited import read_delimited
 from skyshrike.tables.grid import Grid
@@ -22,7 +22,7 @@ CAPTURES = (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\x0
 
 
 @contextmanager
-def open_grid(path: Path, part: str) -> Iterator[Grid]:
+def open_grid(path: Path, part: str, keeps_gaps: bool = False) -> Iterator[Grid]:
     """An InputError that the block raises is given the file's name."""
     with within(path), ExitStack() as stack:
         try:
@@ -36,7 +36,7 @@ def open_grid(path: Path, part: str) -> Iterator[Grid]:
         if head.startswith(JSON):
             raise InputError("JSON is not read; save the table as CSV or Parquet")
         if not head.startswith((PARQUET, *MATLAB)):
-            yield read_delimited(stream)
+            yield read_delimited(stream, keeps_gaps)
             return
         if stream is not file or not file.seekable():  # these two formats are read out of order
             path = stack.enter_context(_unpacked(stream))
@@ -45,8 +45,8 @@ def open_grid(path: Path, part: str) -> Iterator[Grid]:
 
 @contextmanager
 def _unpacked(stream: io.BufferedReader) -> Iterator[Path]:
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "table")
+    with scratch_folder() as folder:
+        path = folder / "table"
         with path.open("wb") as copy:
             while block := stream.read(1 << 20):
                 copy.write(block)

@@ -43,7 +43,7 @@ class FeatureStream:
         self.notes = Remarks()  # complete once the rows are
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        with open_grid(self._path, "test") as grid:
+        with open_grid(self._path, "test", keeps_gaps=True) as grid:
             self.rows, self.notes = 0, grid.remarks
             selection = Selection(self._schema, grid)
             for part in named_parts(grid):
