@@ -1,6 +1,7 @@
 """skyshrike compare"""
 
 import json
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ import typer
 from skyshrike.cli.messages import progress, say
 from skyshrike.cli.models import Format, FormatOption, Task, class_cell, dropped_lines
 from skyshrike.cli.options import output
+from skyshrike.cli.signals import handled_by
 from skyshrike.errors import InputError
 from skyshrike.files import protect
 
@@ -79,7 +81,7 @@ def compare(
 def _run(comparison: "Comparison") -> bool:
     """Say whether Ctrl-C cut it short, which keeps the methods that have finished."""
     try:
-        with progress(comparison.progress):
+        with handled_by(signal.default_int_handler, signal.SIGINT), progress(comparison.progress):
             for name in comparison.run():
                 if name in comparison.failures:
                     say(f"warning: {name} failed: {comparison.failures[name]}")

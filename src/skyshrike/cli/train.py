@@ -2,8 +2,9 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ import typer
 from skyshrike.cli.messages import progress, say
 from skyshrike.cli.models import Task, dropped_lines
 from skyshrike.cli.options import output
+from skyshrike.cli.signals import handled_by, leave
 from skyshrike.errors import InputError, check_known
 from skyshrike.files import check_writable, protect
 from skyshrike.methods.catalogue import METHODS
@@ -105,7 +107,8 @@ def train(
         say(line)
 
     state = Progress()
-    with _stopping_on_interrupt(state), progress(lambda: (state.share, 1, state.stage)):
+    stop = partial(_stop, state)
+    with handled_by(stop, signal.SIGINT), progress(lambda: (state.share, 1, state.stage)):
         teach(estimator, data, progress=state)
     model = estimator.model_
     if promise := model.predictor.promise():
@@ -163,15 +166,8 @@ def _account(table: "Table") -> Iterator[str]:
     yield from (f"warning: {note}" for note in table.notes)
 
 
-@contextmanager
-def _stopping_on_interrupt(state: "Progress") -> Iterator[None]:
-    def stop(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        state.is_stopping = True
-        say("stopping with the best model so far; Ctrl-C again discards it")
-
-    usual = signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
+def _stop(state: "Progress", signal_number: int, _frame: object) -> None:
+    if state.is_stopping:
+        leave(signal_number)
+    state.is_stopping = True
+    say("stopping with the best model so far; Ctrl-C again discards it")
