@@ -139,11 +139,12 @@ def test_the_c_states_every_rule_with_its_support(command, tmp_path):
     assert all(f"/* {rule} */" in source and "confidence" in rule for rule in rules)
 
 
-def test_a_threshold_that_integers_cannot_hold_is_reported(command, caplog):
+def test_a_threshold_that_integers_cannot_hold_is_refused(command, tmp_path):
     save_model(model_of("awkward rules"), "m")
-    command("export", "m", "--integer", "--out", "c")
-    assert "'tiny'" in caplog.text
-    assert "do not fit in 64 bits" in caplog.text
+    refusal = command("export", "m", "--integer", "--out", "c", status=2).err
+    assert "'tiny'" in refusal
+    assert "do not fit in 64 bits" in refusal
+    assert not (tmp_path / "c").exists()
 
 
 @pytest.mark.parametrize(

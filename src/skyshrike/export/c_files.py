@@ -19,7 +19,6 @@ from skyshrike.export.wider_rows import wider_rows
 from skyshrike.methods.dbn_rules.predictor import RuleList
 from skyshrike.methods.ebrb.predictor import BeliefRules
 from skyshrike.methods.model import Model
-from skyshrike.tables.naming import listed
 
 LARGE_TABLE_BYTES = 32_000  # all the flash of a small board
 LEAST_CELL_BYTES = 1100  # a double written out in full
@@ -34,7 +33,7 @@ def c_files(model: Model, printed: Sequence[str], prefix: str, is_integer: bool)
     if is_integer:
         if not isinstance(predictor, RuleList) or predictor.coder:
             raise InputError(f"this model needs floating point; for --integer, {DISTIL}")
-        fixed = _fixed_point(predictor, schema.names)
+        fixed = FixedPoint.of(predictor.tree, schema.names)
     if isinstance(predictor, RuleList):
         kind, parts = "rule_list", rule_list_parts(predictor, schema, interface, fixed)
     elif isinstance(predictor, BeliefRules):
@@ -64,16 +63,6 @@ def c_files(model: Model, printed: Sequence[str], prefix: str, is_integer: bool)
         name: environment.get_template(f"{template}.jinja").render(values)
         for name, template in templates.items()
     }
-
-
-def _fixed_point(rules: RuleList, names: list[str]) -> FixedPoint:
-    fixed = FixedPoint.of(rules.tree)
-    if fixed.rounded:
-        _log.warning(
-            f"warning: thresholds on {listed([names[at] for at in fixed.rounded])} do not fit in"
-            " 64 bits and were moved, so some rows may get another class; rescale those columns"
-        )
-    return fixed
 
 
 def _scales(interface: Interface, fixed: FixedPoint) -> dict[int, tuple[str, int]]:

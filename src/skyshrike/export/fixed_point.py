@@ -5,57 +5,56 @@ up. Nothing is lost, since for a whole T, x <= T exactly when ceil(x) <= T.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from math import floor, inf
 from typing import Self
 
+from skyshrike.errors import InputError
 from skyshrike.export.c_text import number
 from skyshrike.methods.dbn_rules.tree import Tree, forks
+from skyshrike.tables.naming import listed
 
 MOST_DECIMALS = 18  # 10**18 is the greatest power of ten in 64 bits
-
-
-def _most(bits: int) -> int:
-    """The greatest threshold. One more stands for everything above it."""
-    return 2 ** (bits - 1) - 2
 
 
 def _scaled(threshold: float, decimals: int) -> Decimal:
     return Decimal(number(threshold)).scaleb(decimals)
 
 
-def _count_lost(thresholds: Iterable[float], decimals: int, bits: int) -> int:
-    scaled = (_scaled(threshold, decimals) for threshold in thresholds)
-    return sum(one != floor(one) or abs(one) > _most(bits) for one in scaled)
+def _least_decimals(thresholds: Collection[float], bits: int) -> int | None:
+    """None if no scale makes them all whole numbers that fit."""
+    for decimals in range(MOST_DECIMALS + 1):
+        scaled = (_scaled(threshold, decimals) for threshold in thresholds)
+        # One more than the greatest threshold stands for everything above it.
+        if all(one == floor(one) and abs(one) < 2 ** (bits - 1) - 1 for one in scaled):
+            return decimals
+    return None
 
 
 @dataclass(frozen=True)
 class FixedPoint:
     bits: int
     decimals: dict[int, int]  # by column, for those that have thresholds
-    rounded: list[int]  # the columns with a threshold that no scale holds exactly
 
     @classmethod
-    def of(cls, tree: Tree) -> Self:
-        """With 32 bits, unless that would move a threshold."""
+    def of(cls, tree: Tree, names: Sequence[str]) -> Self:
+        """With 32 bits, or 64 if a threshold needs them. A moved one would change verdicts."""
         thresholds = defaultdict(set)
         for fork in forks(tree):
             if fork.question.up_to != inf:
                 thresholds[fork.question.column].add(fork.question.up_to)
         for bits in (32, 64):
-            best = {
-                column: min(
-                    (_count_lost(values, decimals, bits), decimals)
-                    for decimals in range(MOST_DECIMALS + 1)
-                )
-                for column, values in sorted(thresholds.items())
-            }
-            if not (rounded := [column for column, (lost, _) in best.items() if lost]):
-                break
-        return cls(bits, {column: decimals for column, (_, decimals) in best.items()}, rounded)
+            least = {at: _least_decimals(values, bits) for at, values in sorted(thresholds.items())}
+            decimals = {at: count for at, count in least.items() if count is not None}
+            if decimals == least:
+                return cls(bits, decimals)
+        unfit = [names[at] for at in least if at not in decimals]
+        raise InputError(
+            f"thresholds on {listed(unfit)} do not fit in 64 bits; leave out --integer, as rules"
+            " need no floating-point unit anyway, or round those columns and train again"
+        )
 
     def threshold(self, column: int, value: float) -> int:
-        most = _most(self.bits)
-        return min(max(floor(_scaled(value, self.decimals[column])), -most), most)
+        return int(_scaled(value, self.decimals[column]))
