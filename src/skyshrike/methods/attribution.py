@@ -11,7 +11,7 @@ from skyshrike.methods.schema import Schema, typical_rows
 
 ORDERS = 64  # in which features are swapped in; each is also tried in reverse
 MOST_CELLS = 20_000_000  # in all the orders; a wide table gets fewer
-BLOCK_STEPS = 256
+BLOCK_CELLS = 200_000
 LEAST_SHARE = 0.005
 MOST_CAUSES = 8
 SAMPLED_ROWS = 2000
@@ -127,19 +127,19 @@ def _shapley(
 ) -> tuple[Floats, float]:
     differing = np.flatnonzero((start != row) & ~(np.isnan(start) & np.isnan(row)))
     orders = int(np.clip(MOST_CELLS // (len(differing) * len(row) + 1), 1, most_orders))
-    random, shares = np.random.default_rng(0), np.zeros(len(row))
-    for _ in range(orders):
-        shuffled = random.permutation(differing)
-        for order in (shuffled, shuffled[::-1]):
-            beliefs = [predictor.beliefs(rows)[:, label] for rows in _walk(start, row, order)]
-            shares[order] += np.diff(np.concatenate(beliefs)) / (2 * orders)
-    return shares, float(beliefs[0][0])
+    random = np.random.default_rng(0)
+    shuffles = [random.permutation(differing) for _ in range(orders)]
+    walks = np.array([order for shuffled in shuffles for order in (shuffled, shuffled[::-1])])
+    beliefs = [predictor.beliefs(rows)[:, label] for rows in _walked(start, row, walks)]
+    gains = np.diff(np.concatenate(beliefs).reshape(len(walks), -1)) / len(walks)
+    return np.bincount(walks.ravel(), gains.ravel(), len(row)), float(beliefs[0][0])
 
 
-def _walk(start: Floats, end: Floats, order: Integers) -> Iterator[Floats]:
-    """Give the rows from `start` to `end`, each taking one more feature, in blocks."""
-    taken_at = np.zeros(len(start))
-    taken_at[order] = np.arange(1, len(order) + 1)
-    for first in range(0, len(order) + 1, BLOCK_STEPS):
-        steps = np.arange(first, min(first + BLOCK_STEPS, len(order) + 1))
-        yield np.where(steps[:, np.newaxis] >= taken_at, end, start)
+def _walked(start: Floats, end: Floats, walks: Integers) -> Iterator[Floats]:
+    """Give each walk's rows from `start` to `end`, each taking one more feature, in blocks."""
+    steps, taken_at = walks.shape[1] + 1, np.zeros((len(walks), len(start)), np.int32)
+    np.put_along_axis(taken_at, walks, np.arange(1, steps), axis=1)
+    count, block = len(walks) * steps, BLOCK_CELLS // len(start) + 1
+    for first in range(0, count, block):
+        walk, step = np.divmod(np.arange(first, min(first + block, count)), steps)
+        yield np.where(step[:, np.newaxis] >= taken_at[walk], end, start)

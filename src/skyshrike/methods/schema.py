@@ -6,7 +6,7 @@ is its position in `Column.categories`. A missing value or an unseen category is
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -20,6 +20,16 @@ from skyshrike.methods.arrays import Floats, Integers, Label
 MOST_CATEGORIES = 256  # a column's rarer ones count as unseen
 FEW_ROWS = 64  # Python reads these sooner than Polars gets through their columns
 _PLAIN_NUMBERS = {int, float, bool, np.int64, np.float64, type(None)}
+_PLAIN_TYPES = {
+    pl.Float64,
+    pl.Float32,
+    pl.Int64,
+    pl.Int32,
+    pl.UInt64,
+    pl.UInt32,
+    pl.UInt16,
+    pl.UInt8,
+}
 _GAPS = ("None", "nan", "<NA>", "NaT")  # how Python, NumPy and pandas print a missing cell
 _TEXT = pl.String | pl.Categorical | pl.Enum
 
@@ -42,6 +52,10 @@ class Column:
     @cached_property
     def _codes(self) -> dict[str, float]:
         return {text.casefold(): float(code) for code, text in enumerate(self.categories or ())}
+
+    @cached_property
+    def enum(self) -> pl.Enum:
+        return pl.Enum(self.categories or ())
 
 
 @dataclass(frozen=True)
@@ -94,8 +108,12 @@ class Schema:
     def by_column(self, table: Any) -> list[Floats]:
         """The same values, in arrays that may be the table's own."""
         if hasattr(table, "columns") and all(isinstance(name, str) for name in table.columns):
-            given = _match(self.names, table.columns)
-            frame = as_frame(table[given], self.names)
+            places = _places(self._names, tuple(table.columns))
+            if isinstance(table, pl.DataFrame):
+                present = table.get_columns()
+                given = [present[at] for at in places]
+            else:
+                given = _series_of(table.iloc[:, places])
         else:
             array = np.asarray(table) if hasattr(table, "shape") else np.array(table, object)
             if array.ndim != 2 or array.shape[1] != len(self.columns):
@@ -104,8 +122,8 @@ class Schema:
                 )
             if array.dtype.kind in "fiub" and not self._categorical:
                 return list(np.asarray(array, np.float64).T)
-            frame = as_frame(array, self.names)
-        return [_numbers(*pair).to_numpy() for pair in zip(frame, self.columns, strict=True)]
+            given = _series_of(array)
+        return [_numbers(*pair) for pair in zip(given, self.columns, strict=True)]
 
 
 def draw_schema(frame: pl.DataFrame, classes: Sequence[Label]) -> Schema:
@@ -141,20 +159,21 @@ def name_key(name: str) -> str:
 
 def as_frame(table: Any, names: Sequence[str]) -> pl.DataFrame:
     """A Polars frame, a pandas frame or an array of two dimensions, under `names`."""
-    if isinstance(table, pl.DataFrame):
-        return pl.DataFrame(dict(zip(names, table, strict=True)))
-    if hasattr(table, "iloc"):
-        columns = [
-            series.to_numpy()
-            if series.dtype.name != "category"
-            else series.map(str, "ignore").to_numpy(object)
-            for _, series in table.items()
-        ]
-    else:
-        columns = list(table.T)
-    return pl.DataFrame(
-        {name: _series(values) for name, values in zip(names, columns, strict=True)}
-    )
+    columns = table if isinstance(table, pl.DataFrame) else _series_of(table)
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _series_of(table: Any) -> list[pl.Series]:
+    if not hasattr(table, "iloc"):
+        return list(map(_series, table.T))
+    return [
+        _series(
+            series.map(str, "ignore").to_numpy(object)
+            if series.dtype.name == "category"
+            else series.to_numpy()
+        )
+        for _, series in table.items()
+    ]
 
 
 def _series(values: np.ndarray) -> pl.Series:
@@ -174,11 +193,6 @@ def _series(values: np.ndarray) -> pl.Series:
 
 @lru_cache(maxsize=64)
 def _places(wanted: tuple[str, ...], present: tuple[str, ...]) -> list[int]:
-    places = {name: at for at, name in enumerate(present)}
-    return [places[name] for name in _match(list(wanted), present)]
-
-
-def _match(wanted: list[str], present: Iterable[str]) -> list[str]:
     """A column that is wanted by its exact name does not stand in for another spelling too."""
     counts, claimed = Counter(present), set(wanted)
     spare = {name_key(name): name for name in counts if name not in claimed}
@@ -189,7 +203,8 @@ def _match(wanted: list[str], present: Iterable[str]) -> list[str]:
     given = [name for name in found.values() if name is not None]
     if repeated := [name for name in given if counts[name] > 1]:
         raise InputError(f"the table has several columns {repeated[0]!r}; keep one")
-    return given
+    places = {name: at for at, name in enumerate(present)}
+    return [places[name] for name in given]
 
 
 def _categories(series: pl.Series) -> tuple[str, ...] | None:
@@ -203,13 +218,19 @@ def _categories(series: pl.Series) -> tuple[str, ...] | None:
     return tuple(spellings[key] for key in sorted(spellings))
 
 
-def _numbers(series: pl.Series, column: Column) -> pl.Series:
+def _numbers(series: pl.Series, column: Column) -> Floats:
+    # A cast in Polars costs more than a hundred rows do.
+    is_plain = column.categories is None and type(series.dtype) in _PLAIN_TYPES
+    return np.asarray((series if is_plain else _cast(series, column)).to_numpy(), np.float64)
+
+
+def _cast(series: pl.Series, column: Column) -> pl.Series:
     if series.dtype.is_nested() or isinstance(series.dtype, pl.Binary | pl.Object):
         raise InputError(f"column {column.name!r} holds {series.dtype}, not numbers or text")
     if column.categories is not None:
         return _codes(series.cast(pl.String), column)
     if isinstance(series.dtype, _TEXT):
-        return _parsed(series.cast(pl.String))
+        return _parsed(series.cast(pl.String).alias(column.name))
     # Times become seconds, whatever unit a library keeps them in.
     if isinstance(series.dtype, pl.Date | pl.Datetime):
         return series.dt.epoch("us") / 1e6
@@ -227,9 +248,7 @@ def _parsed(texts: pl.Series) -> pl.Series:
 
 
 def _codes(texts: pl.Series, column: Column) -> pl.Series:
-    codes = (
-        texts.cast(pl.Enum(column.categories or ()), strict=False).to_physical().cast(pl.Float64)
-    )
+    codes = texts.cast(column.enum, strict=False).to_physical()
     if codes.null_count() == texts.null_count():
         return codes
     spellings = {text: column.code(text) for text in texts.drop_nulls().unique()}
