@@ -157,3 +157,24 @@ def test_an_alarm_is_explained_though_the_medians_are_no_normal_row():
     verdict = FusedClassifier().fit(rows, labels).explain([50.5, 0.5, 9000])
     assert (verdict.prediction, verdict.causes[0].feature) == ("flood", "x2")
     assert verdict.typical_belief < 0.5
+
+
+def test_a_change_to_a_value_that_never_varied_counts_by_its_size():
+    steady = {"hops": pl.lit(64), "urgent": pl.lit(0)}
+    estimator = FusedClassifier(false_alarm_rate=0.01, rounds=30)
+    estimator.fit(TABLE.with_columns(**steady), LABELS)
+
+    def alarms(**changes):
+        return np.mean(estimator.predict(ORDINARY.with_columns(**steady | changes)) != "normal")
+
+    assert max(alarms(hops=63), alarms(hops=65), alarms(urgent=1e-6)) < 0.03
+    assert min(alarms(hops=1), alarms(hops=255), alarms(urgent=1)) > 0.98
+
+
+def test_on_small_tables_it_keeps_up_with_plain_trees():
+    test = overlapping(3000, 99, gap=2.0)
+    fused, trees = (
+        [kind(rounds=30).fit(*overlapping(130, seed, gap=2.0)).score(*test) for seed in range(6)]
+        for kind in (FusedClassifier, BoostedClassifier)
+    )
+    assert np.subtract(fused, trees).min() > -0.05

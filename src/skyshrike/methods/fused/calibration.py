@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from skyshrike.methods.arrays import Floats
-from skyshrike.methods.fused.alarm import Alarm, combine
+from skyshrike.methods.fused.alarm import SOURCES, Alarm, combine
 from skyshrike.methods.fused.learning import Learner
 from skyshrike.methods.fused.rehearsal import Rehearsal, with_known_types, with_new_types
 
@@ -17,6 +17,7 @@ SPARING_RATE, USUAL_RATE = 0.001, 0.01
 NEW_SHARE = 0.25  # of the attacks to come, taken to be of types that training lacks
 MARGIN = 1e-6  # of log-odds, so that a row which equals a normal one is no alarm
 ENOUGH_ROWS = 100  # a type with fewer counts for less in a mean over types
+ENOUGH_NORMAL_ROWS = 500  # on fewer, the threshold with the fewest errors is mostly luck
 
 
 def train_alarm(learner: Learner, budget: float | None) -> Alarm:
@@ -28,7 +29,7 @@ def train_alarm(learner: Learner, budget: float | None) -> Alarm:
     rates = (SPARING_RATE, USUAL_RATE) if budget is None else (budget,)
     weights, rate = max(product(WEIGHTS, rates), key=lambda choice: _merit(known, new, *choice))
     if budget is None:
-        rate = max(rate, _most_accurate_rate(known, weights))
+        rate = max(rate, _plain_rate(known, weights))
 
     # Where rows repeat, the final trees may put a whole crowd of them past the folds' threshold.
     rows = learner.lesson.rows[learner.sample(learner.normal)]
@@ -77,9 +78,15 @@ def _merit(known: Rehearsal, new: Sequence[Rehearsal], weights: Floats, rate: fl
     return (1 - NEW_SHARE) * of_known + NEW_SHARE * of_new - rate
 
 
-def _most_accurate_rate(known: Rehearsal, weights: Floats) -> float:
+def _plain_rate(known: Rehearsal, weights: Floats) -> float:
     """Where classes overlap, a plain classifier raises this many false alarms itself."""
-    normal = np.sort(combine(known.normal, weights))[::-1]
-    missed = np.sort(combine(known.attacks, weights)).searchsorted(normal + MARGIN, "right")
-    alarms = int(np.argmin(np.arange(len(normal)) + missed))
+    normal, attacks = (np.sort(combine(rows, weights)) for rows in (known.normal, known.attacks))
+    caught = len(attacks) - attacks.searchsorted(normal[::-1] + MARGIN, "right")
+    false = np.arange(len(normal))  # at each threshold that `caught` is counted for
+    if len(normal) >= ENOUGH_NORMAL_ROWS:
+        alarms = int(np.argmax(caught - false))
+    else:  # raise as many alarms in all as the trees of known attacks do alone
+        even_odds = known.tails.rarities(np.zeros((SOURCES, 1)))[0]
+        by_trees = sum((rows[0] > even_odds).sum() for rows in (known.normal, known.attacks))
+        alarms = int(np.argmin(np.abs(caught + false - by_trees)))
     return (alarms + 1.5) / (len(normal) + 1) if alarms else 0

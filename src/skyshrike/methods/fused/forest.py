@@ -6,6 +6,7 @@ that sends a row right clears the leaves on its left. The lowest bit that stays 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -37,9 +38,7 @@ class Forest:
     def scores(self, rows: Floats) -> Floats:
         """Give [row, output], in log-odds."""
         scores = np.zeros((len(rows), self.outputs))
-        goes_right = np.ones((len(self.left_sets), MOST_CATEGORIES + 1), np.uint8)
-        goes_right[:, :-1] -= np.unpackbits(self.left_sets, axis=1, bitorder="little")
-        splits = self.columns, self.tests, self.thresholds, self.survivors, goes_right
+        splits = self.columns, self.tests, self.thresholds, self.survivors, self._goes_right
         lanes, standing = new_lanes(rows.shape[1], "f8"), new_lanes(1, "u4")[0]
         _score(as_floats(rows), self.leaves, self.ends, splits, lanes, standing, scores)
         return scores
@@ -66,6 +65,13 @@ class Forest:
             raise ValueError("a split reads a feature that the model lacks")
         if not np.isin(self.tests, range(ABOVE_OR_MISSING, len(self.left_sets))).all():
             raise ValueError("a split names a set of categories that the model lacks")
+
+    @cached_property
+    def _goes_right(self) -> np.ndarray:
+        """[set, category], and one more for a missing one."""
+        goes_right = np.ones((len(self.left_sets), MOST_CATEGORIES + 1), np.uint8)
+        goes_right[:, :-1] -= np.unpackbits(self.left_sets, axis=1, bitorder="little")
+        return goes_right
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Novelty: how far a row lies from the nearest of a bounded set of normal rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ KNOTS = 16
 OTHER_CATEGORY, FARTHEST = 0.5, 8.0
 SLACK, STRETCH = 0.25, 16.0  # a value more than SLACK outside that span counts so much more
 NO_CATEGORY = -1.0
+CONSTANT_REACH = 0.75  # of logarithms; a flag that turns on, or a value that triples, lies past it
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Neighbours:
     references: np.ndarray  # float16 [reference, column]; places
 
     def distances(self, rows: Floats) -> Floats:
-        return np.sqrt(self.nearest(self.places(rows), self.references), dtype=np.float64)
+        return np.sqrt(self.nearest(self.places(rows), self._references), dtype=np.float64)
 
     def places(self, rows: Floats) -> np.ndarray:
         """Give float32 [column, row]."""
@@ -47,16 +49,24 @@ class Neighbours:
 
     def nearest(self, places: np.ndarray, references: np.ndarray) -> np.ndarray:
         """The squared distance from each place to the nearest of `references`."""
-        limits = np.where(self.scale > 0, FARTHEST, OTHER_CATEGORY).astype(np.float32) ** 2
         lanes, sums = new_lanes(len(places), "f4"), new_lanes(2, "f4")
         squares = np.empty(places.shape[1], np.float32)
-        _nearest(places, references.astype(np.float32, "C"), limits, lanes, sums, squares)
+        _nearest(places, np.ascontiguousarray(references), self._limits, lanes, sums, squares)
         return squares
 
     def check(self, features: int) -> None:
         shapes = {self.usual.shape, self.shift.shape, self.scale.shape, self.references.shape[1:]}
         if shapes != {(features,)} or self.knots.shape != (features, KNOTS):
             raise ValueError("the normal rows have other columns")
+
+    @cached_property
+    def _references(self) -> np.ndarray:
+        return self.references.astype(np.float32)
+
+    @cached_property
+    def _limits(self) -> np.ndarray:
+        """Of each column's squared gap."""
+        return np.where(self.scale > 0, FARTHEST, OTHER_CATEGORY).astype(np.float32) ** 2
 
 
 def fit_neighbours(
@@ -68,6 +78,8 @@ def fit_neighbours(
     least, span = logs.min(axis=0), np.ptp(logs, axis=0)
     varies = span > LEAST_SPREAD * np.abs(least) + 1 / LARGEST
     knots = np.quantile(logs, (np.arange(KNOTS) + 0.5) / KNOTS, axis=0, method="nearest").T.copy()
+    # Or the least change to a value that never varied would leap past every rank.
+    knots[~varies] += np.linspace(-CONSTANT_REACH, CONSTANT_REACH, KNOTS)
     unfilled = Neighbours(usual, least, is_number / np.where(varies, span, 1), knots, np.empty(0))
     return replace(unfilled, references=_spread_out(unfilled, normal, random))
 
@@ -122,11 +134,14 @@ def _nearest(
         for column in range(len(places)):
             for lane in range(count):
                 lanes[column, lane] = places[column, first + lane]
-        for lane in range(LANES):
+        for lane in range(count):
             least[lane] = np.inf
         for reference in range(len(references)):
-            _measure(lanes, references[reference], limits, total)
-            for lane in range(LANES):
+            if count == LANES:  # a constant lets the compiler keep the sums in registers
+                _measure(lanes, references[reference], limits, total, LANES)
+            else:
+                _measure(lanes, references[reference], limits, total, count)
+            for lane in range(count):
                 least[lane] = min(least[lane], total[lane])
         for lane in range(count):
             squares[first + lane] = least[lane]
@@ -134,13 +149,13 @@ def _nearest(
 
 @inline
 def _measure(
-    lanes: np.ndarray, reference: np.ndarray, limits: np.ndarray, total: np.ndarray
+    lanes: np.ndarray, reference: np.ndarray, limits: np.ndarray, total: np.ndarray, count: int
 ) -> None:
-    for lane in range(LANES):
+    for lane in range(count):
         total[lane] = 0
     for column in range(len(lanes)):
         place, limit = reference[column], limits[column]
-        for lane in range(LANES):
+        for lane in range(count):
             gap = lanes[column, lane] - place
             square = gap * gap
             total[lane] += square if square < limit else limit

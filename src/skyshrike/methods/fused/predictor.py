@@ -1,6 +1,7 @@
 """An alarm decides whether a row is normal, and trees name what it is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,9 +33,8 @@ class FusedBelief(Predictor):
             assert self.namer is not None
             return self.namer.shares(rows)
         odds = self.alarm.odds(rows)[:, None]
-        is_normal = np.isin(np.arange(self.classes), self.normal)
         shares = self._shares(rows, odds[:, 0])
-        harmless, harmful = shares * is_normal, shares * ~is_normal
+        harmless, harmful = shares * self._is_normal, shares * ~self._is_normal
         if self.unknown is not None:
             harmful[:, self.unknown] += harmless.sum(axis=1)
         # The side that wins gives its whole belief to its likeliest class. Sharing it out could
@@ -101,6 +101,10 @@ class FusedBelief(Predictor):
             self.alarm.check(len(schema.columns))
         if self.namer:
             self.namer.check(len(schema.columns), self.classes)
+
+    @cached_property
+    def _is_normal(self) -> np.ndarray:
+        return np.isin(np.arange(self.classes), self.normal)
 
     def _shares(self, rows: Floats, odds: Floats) -> Floats:
         shares = np.full((len(rows), self.classes), LEAST_SHARE)
