@@ -13,7 +13,7 @@ from pyulog import ULog
 
 import skyshrike
 from benchmarks.gps import read_flight
-from skyshrike.capture import dataflash, onboard
+from skyshrike.capture import dataflash, onboard, ulog
 from skyshrike.errors import InputError
 from tests.air.gps_flights import gps_incidents
 
@@ -159,6 +159,24 @@ def test_record_of_no_length_ends(tmp_path):
     data[89 + 4] = 0
     (tmp_path / "log.bin").write_bytes(data)
     assert len(skyshrike.features(tmp_path / "log.bin", view="mavlink")) > 100
+
+
+def test_rows_dated_before_1970_are_damage(logs, tmp_path):
+    log = ULog(str(logs / LOGS[0]), ["vehicle_gps_position", "vehicle_attitude"])
+    log.get_dataset("vehicle_gps_position").data["timestamp"][:] += np.uint64(1 << 55)
+    log.write_ulog(str(tmp_path / "wild.ulg"))
+    with pytest.warns(UserWarning, match="dated before 1970"):
+        table = skyshrike.features(tmp_path / "wild.ulg", view="mavlink")
+    assert "GPS_RAW_INT" in table["message"]
+    assert "ATTITUDE" not in table["message"]
+
+
+def test_a_position_that_px4_marks_invalid_is_none():
+    times, zeros = np.array([1, 2]), np.zeros(2)
+    local = dict.fromkeys(("x", "y", "z", "vx", "vy", "vz"), zeros) | {"time": times}
+    world = dict.fromkeys(("lat", "lon", "alt"), zeros + 47) | {"time": times}
+    *_, positions = ulog._estimates(local, world | {"lat_lon_valid": np.array([1, 0], np.int8)})
+    assert positions.fields["lat"].tolist() == [47e7, 0]
 
 
 def test_size_limit(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 import skyshrike
 from skyshrike.pipeline.scan import Scan
-from skyshrike.samples.mavlink import Sender, spliced, write_datagrams, write_tlog
+from skyshrike.samples.mavlink import Sender, Sent, spliced, write_datagrams, write_tlog
 from skyshrike.samples.packets import Route, host
 from skyshrike.samples.pcap import EPOCH_S
 from skyshrike.views.shards import Limits
@@ -234,6 +234,50 @@ def test_old_telemetry_in_place_of_the_live_is_a_replay(written):
 def test_heartbeats_by_the_hundred_are_a_flood(written):
     flood = stream(Sender(254, 1, route=SIDE), "HEARTBEAT", 200, 50.3, 55, type=6)
     only(attacks(written(vehicle(), station(), flood)), "flood")
+
+
+@pytest.mark.parametrize(
+    ("order", "action"),
+    [
+        ((400, 0.3, 21196.4), "disarm by force"),  # PX4 rounds both
+        ((400, 0), "disarm"),
+        ((208, 2), "release the parachute"),
+        ((208, 1), "switch the parachute"),
+        ((185, 0), "end flight termination"),
+    ],
+)
+def test_a_command_is_named_by_its_parameters(tmp_path, order, action):
+    sent = Sender(254, 1).command(ATTACK_S, *order)
+    write_tlog(tmp_path / "log", spliced(vehicle(), station(), [sent]))
+    assert only(attacks(tmp_path / "log"), INJECTION).details["command"] == action
+
+
+def test_an_order_to_a_component_that_is_not_there_is_the_autopilot_s(written):
+    fields = {"target_system": 1, "target_component": 100, "command": 185, "param1": 1}
+    order = Sender(254, 1, route=SIDE).send(ATTACK_S, "COMMAND_LONG", **fields)
+    only(attacks(written(vehicle(), station(), [order])), INJECTION)
+    camera = stream(Sender(1, 100, route=UP.back), "HEARTBEAT", 1, type=30, autopilot=8)
+    assert attacks(written(vehicle(), station(), camera, [order])) == []
+
+
+def test_harmless_commands_do_not_hide_a_lethal_one(written):
+    stranger = Sender(254, 1, route=SIDE)
+    cover = [stranger.command(ATTACK_S - 0.01, 512, number) for number in range(40)]
+    found = attacks(written(vehicle(), station(), cover, [stranger.command(ATTACK_S, 185, 1)]))
+    assert only(found, INJECTION).details["command"] == "terminate the flight"
+
+
+@pytest.mark.parametrize("is_one_place", [True, False])
+def test_invented_senders_are_counted_and_hide_no_order(tmp_path, is_one_place):
+    frame = Sender(254, 190).send(0, "HEARTBEAT", type=6).frame
+    ends = (host(f"10.9.{number >> 8}.{number & 255}") for number in range(30_000))
+    routes = (UP._replace(source=one) if is_one_place else Route(OTHER, one, 1, 2) for one in ends)
+    crowd = [Sent(ATTACK_S - 0.02, frame, route) for route in routes]
+    order = Sender(254, 1, route=SIDE).command(ATTACK_S, 21)
+    write_datagrams(tmp_path / "capture", spliced(vehicle(), station(), crowd, [order]))
+    scan = skyshrike.scan(tmp_path / "capture")
+    assert only([one for one in scan if one.kind == INJECTION], INJECTION).source == OTHER.ip
+    assert sum(scan.summary.evictions.values()) > 20_000
 
 
 def test_no_output_holds_a_key(written, site):

@@ -12,7 +12,8 @@ from pymavlink import DFReader
 from pymavlink.dialects.v20 import all as mavlink
 
 from skyshrike.capture import onboard
-from skyshrike.capture.onboard import Flight, Series, Table, chosen, held, thinned
+from skyshrike.capture.onboard import Flight, Table, chosen, held, thinned
+from skyshrike.capture.onboard_frames import Series
 
 HEADER_BYTES = 3
 PADDING_BYTES = 528  # of rubbish, which may follow the last record of a sound log
@@ -27,6 +28,7 @@ VEHICLES = {
     b"Plane": mavlink.MAV_TYPE_FIXED_WING,
     b"Rover": mavlink.MAV_TYPE_GROUND_ROVER,
     b"ArduSub": mavlink.MAV_TYPE_SUBMARINE,
+    b"AntennaTracker": mavlink.MAV_TYPE_ANTENNA_TRACKER,
     b"Blimp": mavlink.MAV_TYPE_AIRSHIP,
 }
 

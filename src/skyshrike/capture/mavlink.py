@@ -10,8 +10,8 @@ from enum import IntEnum, auto
 import numpy as np
 
 from skyshrike.capture.mavlink_seeds import SEEDS
-from skyshrike.kernels.jit import inline, step
-from skyshrike.kernels.wire import Bytes, read_u8, read_u16_le
+from skyshrike.kernels.jit import inline, step, widen
+from skyshrike.kernels.wire import Bytes, read_u8, read_u16_le, read_u32_le
 
 V1 = 0xFE
 V2 = 0xFD
@@ -25,8 +25,22 @@ CHECKSUM_BYTES = 2
 SIGNED = 0x01
 SIGNATURE_BYTES = 13
 LONGEST_FRAME_BYTES = 280
+POLYNOMIAL = 0x8408
 
 _IDS, _SEEDS = np.array(sorted(SEEDS.items()), np.int32).T.copy()
+
+
+def _checksum_tables() -> np.ndarray:
+    """CRC-16/MCRF4XX of each byte, followed by none to three zeros."""
+    tables, sums = np.empty((4, 256), np.uint16), np.arange(256)
+    for table in tables:
+        for _ in range(8):
+            sums = sums >> 1 ^ POLYNOMIAL * (sums & 1)
+        table[:] = sums
+    return tables
+
+
+_LAST, _THIRD, _SECOND, _FIRST = _checksum_tables()  # by a byte's place among four
 
 
 class Framing(IntEnum):
@@ -80,10 +94,7 @@ def check_frame(data: Bytes) -> tuple[Framing, int]:
     seed = _seed_of(header_of(data)[3])
     if seed < 0:
         return Framing.UNKNOWN_ID, length
-    checksum = 0xFFFF
-    for at in range(1, end):
-        checksum = _accumulate(checksum, read_u8(data, at))
-    holds = _accumulate(checksum, seed) == read_u16_le(data, end)
+    holds = checksum_of(data[1:end], seed) == read_u16_le(data, end)
     return Framing.SOUND if holds else Framing.BROKEN, length
 
 
@@ -99,8 +110,13 @@ def _seed_of(message: int) -> int:
 
 
 @inline
-def _accumulate(checksum: int, byte: int) -> int:
-    """CRC-16/MCRF4XX, as the specification computes it."""
-    low = (checksum ^ byte) & 0xFF
-    low = (low ^ low << 4) & 0xFF
-    return checksum >> 8 ^ low << 8 ^ low << 3 ^ low >> 4
+def checksum_of(data: Bytes, seed: int) -> int:
+    """Four bytes at a step, as each step waits for the one before."""
+    checksum, whole = 0xFFFF, len(data) & ~3
+    for at in range(0, whole, 4):
+        word = checksum ^ read_u32_le(data, at)
+        early = _FIRST[word & 0xFF] ^ _SECOND[word >> 8 & 0xFF]
+        checksum = widen(early ^ _THIRD[word >> 16 & 0xFF] ^ _LAST[word >> 24 & 0xFF])
+    for at in range(whole, len(data)):
+        checksum = checksum >> 8 ^ _LAST[(checksum ^ read_u8(data, at)) & 0xFF]
+    return checksum >> 8 ^ _LAST[(checksum ^ seed) & 0xFF]

@@ -7,9 +7,7 @@ telemetry log, so that one set of checks serves both.
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
-from itertools import repeat
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -17,8 +15,10 @@ import numpy as np
 from pymavlink.dialects.v20 import all as mavlink
 
 from skyshrike.capture.frames import DamageError
+from skyshrike.capture.onboard_frames import Series, messages_of, records
 from skyshrike.capture.pipes import STANDARD_INPUT
 from skyshrike.errors import InputError
+from skyshrike.files import scratch_folder
 from skyshrike.kernels.bounded import Memory
 
 MAX_LOG_BYTES = 1 << 30
@@ -27,7 +27,6 @@ STEP_US = 100_000  # rows are thinned to ten a second, a brisk rate for telemetr
 LONGEST_FLIGHT_US = 86_400 * US_PER_S  # a time further than this from the rest is damage
 UNDATED_US = 946_684_800 * US_PER_S  # without a GPS date, the vehicle starts on 1 January 2000
 LAST_DATE_US = 4_102_444_800 * US_PER_S  # 2100
-MESSAGES_PER_PART = 256
 COPY_BYTES = 1 << 20
 STANDARD_GRAVITY = 9.80665
 UNKNOWN = 0xFFFF
@@ -35,14 +34,6 @@ WORST_INTERFERENCE = 255  # on u-blox's scale
 BEST_SIGNAL = 10  # on MAVLink's
 
 Table = dict[str, np.ndarray]  # a log's columns, with `time` in microseconds since boot
-
-
-class Series(NamedTuple):
-    """Messages of one type. Each field is a column or one value; those left out are zero."""
-
-    message: str
-    times_us: np.ndarray
-    fields: dict[str, Any]
 
 
 class Flight(NamedTuple):
@@ -66,9 +57,13 @@ def telemetry(
             raise InputError(f"{name}: an onboard log may hold 1 GiB at most; give a part of it")
         identity = path.resolve(), status.st_size, status.st_ctime_ns
         flight = _peeked.pop(identity, None) or _peeked.store(identity, _read(read, path, name))
-    yield from _records(flight)
-    if flight.damage:
-        raise DamageError(flight.damage)
+    messages = np.concatenate(list(map(messages_of, flight.series)))
+    times = messages["time_us"]
+    is_dated = (times >= -flight.boot_us) & (times < LAST_DATE_US - flight.boot_us)
+    times += flight.boot_us
+    yield from records(messages if is_dated.all() else messages[is_dated], flight.system)
+    if flight.damage or not is_dated.all():
+        raise DamageError(flight.damage or "rows are dated before 1970 or after 2100")
 
 
 def silence(library: ModuleType) -> None:
@@ -156,8 +151,8 @@ def _on_disk(head: bytes, file: BufferedIOBase, name: str) -> Iterator[Path]:
     if name != STANDARD_INPUT and file.seekable():
         yield Path(name)
         return
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "log")
+    with scratch_folder() as folder:
+        path = folder / "log"
         with path.open("wb") as copy:
             copy.write(head)
             while copy.tell() <= MAX_LOG_BYTES and (more := file.read(COPY_BYTES)):
@@ -175,39 +170,3 @@ def _read(read: Callable[[Path], Flight], path: Path, name: str) -> Flight:
     if not flight.series:
         raise InputError(f"{name}: the onboard log holds no navigation data; {remedy}")
     return flight
-
-
-def _records(flight: Flight) -> Iterator[bytes]:
-    link = mavlink.MAVLink(None, flight.system, mavlink.MAV_COMP_ID_AUTOPILOT1)
-    messages = [_messages(series) for series in flight.series]
-    times = np.concatenate([series.times_us for series in flight.series]) + flight.boot_us
-    owners = np.repeat(range(len(messages)), [len(series.times_us) for series in flight.series])
-    order = times.argsort(kind="stable")
-    for start in range(0, len(order), MESSAGES_PER_PART):
-        rows = order[start : start + MESSAGES_PER_PART]
-        part = bytearray()
-        for time, owner in zip(times[rows].tolist(), owners[rows].tolist(), strict=True):
-            part += (time & ~3).to_bytes(8)  # the two low bits would name a link
-            part += next(messages[owner]).pack(link)
-            link.seq = (link.seq + 1) % 256
-        yield bytes(part)
-
-
-def _messages(series: Series) -> Iterator[Any]:
-    message = getattr(mavlink, f"MAVLink_{series.message.lower()}_message")
-    fields = {"time_usec": series.times_us, "time_boot_ms": series.times_us // 1000} | series.fields
-    columns = [
-        _fitted(fields[name], kind, len(series.times_us)) if name in fields else repeat(0)
-        for name, kind in zip(message.fieldnames, message.fieldtypes, strict=True)
-    ]
-    return map(message, *columns)
-
-
-def _fitted(values: Any, c_type: str, count: int) -> list[Any]:
-    """Held to what the field can carry."""
-    kind = np.dtype("float32" if c_type == "float" else c_type.removesuffix("_t"))
-    with np.errstate(all="ignore"):
-        numbers = np.nan_to_num(np.broadcast_to(values, count).astype(float))
-        if kind.kind != "f":
-            numbers = numbers.round().clip(np.iinfo(kind).min, np.iinfo(kind).max)
-        return numbers.astype(kind).tolist()

@@ -9,7 +9,8 @@ from pymavlink.dialects.v20.all import MAV_AUTOPILOT_PX4
 from pyulog import core
 
 from skyshrike.capture import onboard
-from skyshrike.capture.onboard import Flight, Series, Table, held, thinned
+from skyshrike.capture.onboard import Flight, Table, held, thinned
+from skyshrike.capture.onboard_frames import Series
 
 TOPICS = [
     "actuator_armed",
@@ -124,7 +125,9 @@ def _estimates(local: Table, world: Table) -> Iterator[Series]:
     if local and world:
         times = world["time"]
         fields = {name: held(local, name, times) * 100 for name in ("vx", "vy", "vz")}
-        fields |= {"lat": world["lat"] * 1e7, "lon": world["lon"] * 1e7, "alt": world["alt"] * 1000}
+        unit = 1e7 * world.get("lat_lon_valid", 1)  # MAVLink sends 0, 0 for no position
+        fields |= {name: world[name] * unit for name in ("lat", "lon")}
+        fields["alt"] = world["alt"] * 1000
         fields["relative_alt"] = held(local, "z", times) * -1000
         yield Series("GLOBAL_POSITION_INT", times, fields | {"hdg": onboard.UNKNOWN})
 

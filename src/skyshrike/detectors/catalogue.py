@@ -9,9 +9,8 @@ from skyshrike.errors import check_known, within
 from skyshrike.methods.ebrb.rule_file import read_rules
 from skyshrike.site import Site
 from skyshrike.views.air.watch import AirWatch
-from skyshrike.views.mavlink.watch import Telemetry
-from skyshrike.views.navigation.watch import Navigation
 from skyshrike.views.neighbours.watch import Neighbours
+from skyshrike.views.telemetry import Telemetry
 
 # A line for each detector: its module under this package, and its class.
 _LISTED = (
@@ -53,7 +52,7 @@ DETECTORS: dict[str, type[Detector]] = {
     detector.name: detector
     for detector in (resolve_name(f"{__package__}.{line}") for line in _LISTED)
 }
-WATCHES = Neighbours, DroneBroadcasts, AirWatch, Telemetry, Navigation
+WATCHES = Neighbours, DroneBroadcasts, AirWatch, Telemetry
 
 
 def load_detectors(rule_file: Path | None = None, site: Site | None = None) -> list[Detector]:

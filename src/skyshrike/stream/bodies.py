@@ -10,6 +10,7 @@ import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import Content, Kind
+from skyshrike.kernels.copying import copy_bytes
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.recent import new_recent, peek, recall
@@ -40,9 +41,7 @@ def keep_body(
     if packet.content == Content.ANNOUNCEMENT or (
         counts.heard_mavlink and _is_mavlink(packet, streams)
     ):
-        source, target = data[start:], bodies[counts.body_bytes :]
-        for at in range(packet.body_bytes):
-            target[at] = source[at]
+        copy_bytes(bodies[counts.body_bytes :], data[start : start + packet.body_bytes])
         counts.body_bytes += packet.body_bytes
     else:
         packet.body_bytes = 0

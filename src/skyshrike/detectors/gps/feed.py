@@ -3,7 +3,7 @@
 from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.gps.vehicle import GpsDetector, account_of
 from skyshrike.views.mavlink.layouts import names
-from skyshrike.views.navigation.watch import FEEDS
+from skyshrike.views.navigation.view import FEEDS
 from skyshrike.words import counted
 
 

@@ -2,7 +2,7 @@
 
 from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.gps.vehicle import GpsDetector, account_of
-from skyshrike.views.navigation.watch import JAMMING_WARNINGS
+from skyshrike.views.navigation.view import JAMMING_WARNINGS
 
 
 class GpsJammingFlag(GpsDetector):

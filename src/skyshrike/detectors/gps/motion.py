@@ -3,7 +3,7 @@
 from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.gps.vehicle import GpsDetector, account_of
 from skyshrike.views.navigation.motion import Check
-from skyshrike.views.navigation.watch import DEPARTURES
+from skyshrike.views.navigation.view import DEPARTURES
 
 # For each check: what happened, its unit, and what denies it.
 WORDING = {

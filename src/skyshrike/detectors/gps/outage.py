@@ -2,7 +2,7 @@
 
 from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.gps.vehicle import GpsDetector, account_of
-from skyshrike.views.navigation.watch import OUTAGES
+from skyshrike.views.navigation.view import OUTAGES
 from skyshrike.words import counted
 
 

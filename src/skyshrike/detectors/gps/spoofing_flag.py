@@ -3,7 +3,7 @@
 from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.gps.vehicle import GpsDetector, account_of
 from skyshrike.views.navigation.reception import SUSPECTED
-from skyshrike.views.navigation.watch import SPOOFING_WARNINGS
+from skyshrike.views.navigation.view import SPOOFING_WARNINGS
 
 
 class GpsSpoofingFlag(GpsDetector):

@@ -4,6 +4,7 @@ from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Detector, Row
 from skyshrike.detectors.wording import involving
 from skyshrike.incident import Severity
+from skyshrike.views.mavlink.layouts import name_of
 from skyshrike.views.mavlink.orders import Danger
 from skyshrike.views.schema import Column
 
@@ -44,13 +45,14 @@ def sender_filter(row: Row) -> str:
 
 def order_account(row: Row, title: str, reason: str, severity: Severity | None = None) -> Account:
     """One sender's doings at one vehicle are one event, as severe as its worst order."""
-    details = {name: row[name] for name in ("system", "component", "message")}
+    message = name_of(row["id"])
+    details = {"system": row["system"], "component": row["component"], "message": message}
     return Account(
         subject=(row["place"], row["source"]),
         source=row["source"],
         target=row["target"],
         severity=severity or _SEVERITIES[row["danger"]],
-        summary=f"{title}: {row['action'] or row['message']} from {sender_name(row)}",
+        summary=f"{title}: {row['action'] or message} from {sender_name(row)}",
         reason=reason,
         filter=sender_filter(row),
         details=details | ({"command": row["action"]} if row["action"] else {}),

@@ -25,6 +25,10 @@ def id_of(name: str) -> int:
     return _table()[name][0]
 
 
+def name_of(number: int) -> str:
+    return names().get(number, f"UNKNOWN_{number}")
+
+
 def ids_of(listed: str) -> tuple[int, ...]:
     """
     >>> ids_of("HEARTBEAT ATTITUDE")
@@ -49,16 +53,7 @@ def offset_of(name: str, field: str) -> int:
     return int(entries[field][1])
 
 
-def unpack(payloads: np.ndarray, name: str) -> np.ndarray:
-    """Zero-padded payloads, one a row, as records with the named message's fields."""
+def unpack(payloads: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
+    """Those rows of zero-padded payloads, as records with the named message's fields."""
     layout = layout_of(name)
-    return np.ascontiguousarray(payloads[:, : layout.itemsize]).view(layout)[:, 0]
-
-
-def fields(records: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Where in `records` the messages of one name are, and their fields as in the specification.
-
-    `at, fixes = fields(records, "GPS_RAW_INT")` gives `fixes["lat"]` at `records["time"][at]`.
-    """
-    at = np.flatnonzero(records["id"] == id_of(name))
-    return at, unpack(records["payload"][at], name)
+    return payloads[:, : layout.itemsize].view(f"V{layout.itemsize}")[rows, 0].view(layout)

@@ -1,85 +1,42 @@
-"""A batch's MAVLink messages, as records (see records.py; `layouts.fields` reads their fields)."""
+"""A batch's MAVLink messages, as records (see records.py; `layouts.unpack` reads their fields)."""
 
-from functools import cached_property
-from weakref import WeakValueDictionary
+from collections.abc import Iterator
 
 import numpy as np
 
-from skyshrike.site import Site
+from skyshrike.kernels.memory import new_table
 from skyshrike.stream.batches import MAVLINK_HAND, Batch
+from skyshrike.views.mavlink.keyed import new_keyed
 from skyshrike.views.mavlink.parser import JOINED_BYTES, MOST_PER_PACKET, STREAM, parse
-from skyshrike.views.mavlink.records import MESSAGE, Table, new_keyed
-from skyshrike.views.mavlink.repeats import mark_repeats, new_frames
-from skyshrike.views.mavlink.sessions import Sessions, assign_sessions, new_sessions
+from skyshrike.views.mavlink.records import MESSAGE
+from skyshrike.views.mavlink.sessions import assign_sessions, new_sessions
+from skyshrike.views.shards import copied, join
 
 STREAMS = 1 << 12
+LONGEST_RUN = 16_384 + MOST_PER_PACKET  # so that a run stays in the processor's cache
 
 
 class Messages:
-    """Reads one stream's batches, in order. Records are valid until the next batch is read."""
+    """Reads one stream's batches, in order."""
 
     def __init__(self) -> None:
-        self._batch: Batch | None = None
-        self._room = self._records = np.empty(0, MESSAGE)
-
-    def of(self, batch: Batch) -> np.ndarray:
-        """The batch is parsed once, however often this is asked."""
-        if batch is not self._batch:
-            self._batch = batch
-            self._records = self._read(batch) if len(batch.hands[MAVLINK_HAND]) else self._room[:0]
-        return self._records
+        self._room, self._joined = new_table(LONGEST_RUN, MESSAGE), np.empty(JOINED_BYTES, np.uint8)
+        self._streams, self._sessions = new_keyed(STREAMS, STREAM), new_sessions()
 
     @property
     def evictions(self) -> int:
-        if not len(self._room):
-            return 0
         tables = self._streams, self._sessions.places, self._sessions.autopilots
         return sum(table.evictions for table in tables)
 
-    @cached_property
-    def _streams(self) -> Table:
-        return new_keyed(STREAMS, STREAM)
+    def of(self, batch: Batch) -> np.ndarray:
+        return join([copied(run) for run in self.runs(batch)] or [self._room[:0]])
 
-    @cached_property
-    def _sessions(self) -> Sessions:
-        return new_sessions()
-
-    def _read(self, batch: Batch) -> np.ndarray:
-        picks, count = batch.hands[MAVLINK_HAND], 0
-        state = batch.bodies, self._streams, np.empty(JOINED_BYTES, np.uint8)
+    def runs(self, batch: Batch) -> Iterator[np.ndarray]:
+        """The same without a copy. Each is valid until the next is asked for."""
+        picks, state = batch.hands[MAVLINK_HAND], (self._streams, self._joined, self._room)
         while len(picks):
-            if (needed := count + len(picks) + MOST_PER_PACKET) > len(self._room):
-                parsed, self._room = self._room[:count], np.empty(2 * needed, MESSAGE)
-                self._room[:count] = parsed
-            done, count = parse(batch.packets, picks, *state, self._room, count)
+            done, count = parse(batch.packets, picks, batch.bodies, *state)
             picks = picks[done:]
-        assign_sessions(self._room[:count], self._sessions)
-        return self._room[:count]
-
-
-class _Shared(Messages):
-    """Also fills in `repeats_ns`, which only detection needs."""
-
-    def __init__(self, site: Site) -> None:
-        super().__init__()
-        self._site = site  # so that its id is not given to another
-
-    @cached_property
-    def _frames(self) -> np.ndarray:
-        return new_frames()
-
-    def _read(self, batch: Batch) -> np.ndarray:
-        records = super()._read(batch)
-        mark_repeats(records, self._frames)
-        return records
-
-
-_SHARED: WeakValueDictionary[int, Messages] = WeakValueDictionary()
-
-
-def shared_messages(site: Site) -> Messages:
-    """The reader for the watches of one scan, which are all built with that scan's own `site`.
-
-    A watch keeps it, and calls `.of(batch)`.
-    """
-    return _SHARED.setdefault(id(site), _Shared(site))
+            if count:
+                assign_sessions(self._room[:count], self._sessions)
+                yield self._room[:count]

@@ -2,12 +2,14 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from skyshrike.views.mavlink.layouts import ids_of, names, unpack
+from skyshrike.kernels.memory import record_type
+from skyshrike.views.mavlink.layouts import ids_of, layout_of, names, unpack
 
 COMMANDS = ids_of(
     "COMMAND_LONG COMMAND_INT SET_MODE PARAM_SET MISSION_COUNT MISSION_CLEAR_ALL MISSION_ITEM "
@@ -27,8 +29,9 @@ class Danger(IntEnum):
     LETHAL = 2  # brings an aircraft down
 
 
-ARM = 400
+ARM, TERMINATE, PARACHUTE = 400, 185, 208
 FORCE = 21196
+RELEASE = 2  # the parachute's other actions switch its automatic release
 FENCE_MISSION = 1
 FTP_OPCODE_AT = 3
 FTP_CHANGES = {6, 7, 8, 9, 10, 11, 12, 13}  # from CreateFile to Rename
@@ -50,8 +53,8 @@ _ACTIONS = {
     241: ("calibrate", Danger.DANGEROUS),
     245: ("reset or store parameters", Danger.DANGEROUS),
     246: ("reboot", Danger.DANGEROUS),
-    185: ("terminate the flight", Danger.LETHAL),
-    208: ("release the parachute", Danger.LETHAL),
+    TERMINATE: ("terminate the flight", Danger.LETHAL),
+    PARACHUTE: ("release the parachute", Danger.LETHAL),
 }
 _TAMPERING = {
     "FENCE_POINT": "change the fence",
@@ -63,31 +66,46 @@ _TAMPERING = {
 # ArduPilot's and PX4's parameters for fences, failsafes and arming checks.
 _SAFEGUARD = re.compile(
     r"FENCE_|GF_|A?FS_|.*_FS_|.*FAILSAFE|ARMING_|CBRK_|NAV_(RCL|DLL)_|BATT\d?_(LOW|CRT)_"
-    r"|COM_(DL_LOSS|RC_LOSS|RCL_|LOW_BAT|OBL_|ARM_)|SYSID_(MYGCS|ENFORCE)|RTL_"
+    r"|COM_(DL_LOSS|RC_LOSS|RCL_|LOW_BAT|OBL_|ARM_)|SYSID_(MYGCS|ENFORCE)|MAV_(GCS_SYSID|OPTIONS)|RTL_"
 )
 
 
-class Order(NamedTuple):
-    action: str
-    danger: Danger
-    system: int  # that it is addressed to; 0 for all
+ORDER = record_type(
+    is_order="?",  # not if it is harmless
+    system="u1",  # these two are its target; 0 for all
+    component="u1",
+    danger="u1",
+    armed_danger="u1",  # to an armed vehicle
+    action="S59",  # in UTF-8
+)
+_IS_ORDER = np.isin(range(max(COMMANDS + STEERING) + 2), COMMANDS + STEERING)
 
 
-def read_order(message: int, payload: np.ndarray, armed: set[int]) -> Order | None:
-    """None if it is harmless or not for an autopilot. `armed` holds the armed systems."""
-    name = names()[message]
-    record = unpack(payload[np.newaxis], name)[0]
-    values = dict(zip(record.dtype.names, record.tolist(), strict=True))
+def read_orders(messages: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """An ORDER for each of those rows."""
+    orders, ids = np.zeros(len(rows), ORDER), messages["id"][rows]
+    for number in np.unique(ids[_IS_ORDER.take(ids, mode="clip")]).tolist():
+        at, name = np.flatnonzero(ids == number), names()[number]
+        sent = unpack(messages["payload"], rows[at], name)
+        orders[at] = [_read(name, one) for one in sent.view(f"V{sent.itemsize}").tolist()]
+    return orders
+
+
+@lru_cache(1024)  # a flood repeats itself
+def _read(name: str, payload: bytes) -> tuple[bool, int, int, int, int, bytes]:
+    layout = layout_of(name)
+    values = dict(zip(layout.names or (), np.frombuffer(payload, layout).item(), strict=True))
+    if not (meaning := _meaning(name, values)):
+        return False, 0, 0, 0, 0, b""
+    action, danger = meaning
+    armed_danger = Danger.DANGEROUS if action == "disarm" else danger
     system = values.get("target_system") or values.get("target") or 0
-    if values.get("target_component", 0) > 1:
-        return None
-    meaning = _meaning(name, values, system in armed if system else bool(armed))
-    return Order(*meaning, system) if meaning else None
+    return True, system, values.get("target_component", 0), danger, armed_danger, action.encode()
 
 
-def _meaning(name: str, values: dict[str, Any], is_armed: bool) -> tuple[str, Danger] | None:
+def _meaning(name: str, values: dict[str, Any]) -> tuple[str, Danger] | None:
     if name in ("COMMAND_LONG", "COMMAND_INT"):
-        return _command(values, is_armed)
+        return _command(values["command"], values["param1"], values["param2"])
     if name == "PARAM_SET":
         parameter = values["param_id"].partition(b"\0")[0].decode("ascii", "replace")
         is_safeguard = _SAFEGUARD.match(parameter)
@@ -102,14 +120,18 @@ def _meaning(name: str, values: dict[str, Any], is_armed: bool) -> tuple[str, Da
     return name, Danger.ORDINARY
 
 
-def _command(values: dict[str, Any], is_armed: bool) -> tuple[str, Danger] | None:
-    command = values["command"]
-    if command == ARM and values["param1"]:
+def _command(command: int, first: float, second: float) -> tuple[str, Danger] | None:
+    """Autopilots round these parameters, so a fraction must not disguise an order."""
+    if command == ARM and not abs(first) < 0.5:
         return "arm", Danger.ORDINARY
-    if command == ARM and values["param2"] == FORCE:
+    if command == ARM and abs(second - FORCE) <= 0.5:
         return "disarm by force", Danger.LETHAL
     if command == ARM:
-        return "disarm", Danger.DANGEROUS if is_armed else Danger.ORDINARY
+        return "disarm", Danger.ORDINARY
+    if command == TERMINATE and first <= 0.5:
+        return "end flight termination", Danger.DANGEROUS
+    if command == PARACHUTE and first < RELEASE - 0.5:
+        return "switch the parachute", Danger.DANGEROUS
     if command in _HARMLESS:
         return None
     return _ACTIONS.get(command, (f"command {command}", Danger.ORDINARY))

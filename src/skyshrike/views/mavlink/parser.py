@@ -17,12 +17,14 @@ from skyshrike.capture.mavlink import (
 )
 from skyshrike.decode.drones.mavlink import is_from_ground
 from skyshrike.decode.records import MAX_BODY_BYTES, TCP, Content, Kind
+from skyshrike.kernels.copying import copy_bytes
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, step, widen
 from skyshrike.kernels.memory import clear, record_type
 from skyshrike.kernels.wire import Bytes, read_u8
 from skyshrike.views.ends import set_ends
-from skyshrike.views.mavlink.records import Table, address_key, find_row
+from skyshrike.views.mavlink.keyed import Table, find_row
+from skyshrike.views.mavlink.records import address_key
 
 SHORTEST_FRAME_BYTES = 8
 JOINED_BYTES = LONGEST_FRAME_BYTES + MAX_BODY_BYTES
@@ -50,9 +52,9 @@ def parse(
     streams: Table,
     joined: Bytes,
     out: np.ndarray,
-    count: int,
 ) -> tuple[int, int]:
-    """Add to the `count` messages in `out` while it has room. Return the picks used, and count."""
+    """Fill `out` while it has room. Return how many picks were used, and messages written."""
+    count = 0
     for done in range(len(picks)):
         if count + MOST_PER_PACKET > len(out):
             return done, count
@@ -91,8 +93,8 @@ def _read_stream(
         stream.held_bytes, stream.is_lost = 0, False
     stream.clock = packet.clock
     data = joined[: stream.held_bytes + len(body) - heard]
-    _copy(data, stream.held[: stream.held_bytes])
-    _copy(data[stream.held_bytes :], body[heard:])
+    copy_bytes(data, stream.held[: stream.held_bytes])
+    copy_bytes(data[stream.held_bytes :], body[heard:])
 
     while len(data):
         framing, length = check_frame(data)
@@ -109,7 +111,7 @@ def _read_stream(
         stream.is_lost = not is_whole
         data = data[length if is_whole else 1 :]
     stream.held_bytes = len(data)
-    _copy(stream.held[: len(data)], data)
+    copy_bytes(stream.held[: len(data)], data)
     return count
 
 
@@ -147,12 +149,6 @@ def _holds_frame(data: Bytes) -> bool:
     return at < len(data)
 
 
-@inline
-def _copy(target: Bytes, source: Bytes) -> None:
-    for at in range(len(source)):
-        target[at] = source[at]
-
-
 @step
 def _fill(message: Record, packet: Record, frame: Bytes) -> None:
     clear(message)
@@ -167,5 +163,5 @@ def _fill(message: Record, packet: Record, frame: Bytes) -> None:
     message.compatible = read_u8(frame, INCOMPATIBLE_AT + 1) * is_v2(frame)
     message.length, message.from_ground = read_u8(frame, LENGTH_AT), is_from_ground(frame)
     end = payload_at(frame) + read_u8(frame, LENGTH_AT)
-    _copy(message.payload, frame[payload_at(frame) : end])
-    _copy(message.trailer, frame[end:])
+    copy_bytes(message.payload[:], frame[payload_at(frame) : end])
+    copy_bytes(message.trailer[:], frame[end:])

@@ -1,18 +1,16 @@
-"""The record of one MAVLink message, and the bounded tables that kernels keep about them."""
+"""The record of one MAVLink message."""
 
 from enum import IntEnum, auto
-from typing import NamedTuple
-
-import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.memory import new_record, new_table, record_type
-from skyshrike.kernels.recent import UNSEEN, WAYS, new_recent, peek, recall
+from skyshrike.kernels.jit import Record, inline, widen
+from skyshrike.kernels.memory import record_type
 
 PAYLOAD_BYTES = 256
 LATEST_COPY_NS = 6 * NS_PER_S  # a full telemetry radio or a stalled modem delays this long
+DEGREES = 1e7  # a position's unit is their reciprocal
+ARMED = 0x80  # in a heartbeat's base mode
 
 MESSAGE = record_type(
     time="i8",  # these four as in its packet
@@ -42,6 +40,7 @@ MESSAGE = record_type(
     source_mac="i8",
     source_port="u2",
     target_port="u2",
+    forged="?",  # it is signed, but by none of the site's keys
     trailer=("u1", 16),  # the checksum and, if signed, link, timestamp and signature
     payload=("u1", PAYLOAD_BYTES),  # padded with zeros
 )
@@ -55,37 +54,20 @@ class Leap(IntEnum):
     RETURN = auto()  # to the count that it had left, which no reboot does
 
 
-_COUNTS = record_type(evictions="i8")
-
-
-class Table(NamedTuple):
-    """Rows by key. A new key displaces the stalest of a few."""
-
-    keys: np.ndarray
-    rows: np.ndarray
-    counts: Record
-
-    @property
-    def evictions(self) -> int:
-        return int(self.counts["evictions"])
-
-
-def new_keyed(size: int, row: np.dtype) -> Table:
-    return Table(new_recent(size), new_table(size, row), new_record(_COUNTS))
-
-
-@step
-def find_row(keys: np.ndarray, counts: Record, key: int, clock: int) -> tuple[int, bool]:
-    """The row of `key` in a Table, and whether it still holds what was another's."""
-    if peek(keys, key) == UNSEEN:  # the ways fill in order, so a taken last one means all are
-        counts.evictions += keys[(key >> 8 & len(keys) - WAYS) + WAYS - 1].stamp > 0
-    row, previous = recall(keys, key, clock)
-    return row, previous == UNSEEN
-
-
 @inline
 def address_key(high: int, low: int) -> int:
     return mix(mix(1, high), low)
+
+
+@inline
+def sender_key(start: int, message: Record) -> int:
+    key = mix(mix(mix(start, message.place), message.source_high), message.source_low)
+    return mix(key, widen(message.system << 8 | message.component))
+
+
+@inline
+def is_old(message: Record) -> bool:
+    return message.repeats_ns > LATEST_COPY_NS
 
 
 @inline

@@ -1,14 +1,18 @@
-"""Each sender's messages, summed up by the second: the `vehicles` and `message_rates` views."""
+"""Each sender's messages, summed up by the second."""
 
 import numpy as np
-import polars as pl
 
-from skyshrike.views.mavlink.layouts import fields, ids_of
-from skyshrike.views.schema import TIME
-from skyshrike.views.text import address_text, mac_text
+from skyshrike import earth
+from skyshrike.kernels.hashing import mix, new_secret
+from skyshrike.kernels.jit import Record, inline, kernel, widen
+from skyshrike.kernels.memory import clear, new_record, new_table, record_type
+from skyshrike.kernels.wire import read_u32_le
+from skyshrike.views.ends import set_ends
+from skyshrike.views.mavlink.layouts import ids_of, offset_of
+from skyshrike.views.mavlink.messages import LONGEST_RUN
+from skyshrike.views.mavlink.records import DEGREES, sender_key
 
-DEGREES = 1e7
-MILLIMETRES = 1000
+MOST_SENDERS = 1 << 14  # in one second
 FIX_2D = 2
 
 _GREETINGS = ids_of(
@@ -21,107 +25,108 @@ _BULK = ids_of(
     "REMOTE_LOG_DATA_BLOCK REMOTE_LOG_BLOCK_STATUS MISSION_ITEM MISSION_ITEM_INT TERRAIN_DATA "
     "HIL_SENSOR HIL_STATE_QUATERNION HIL_ACTUATOR_CONTROLS TUNNEL"
 )
+_FUSED, _RAW = ids_of("GLOBAL_POSITION_INT GPS_RAW_INT")
+# In both, the longitude and the altitude follow the latitude.
+_FUSED_AT, _RAW_AT = offset_of("GLOBAL_POSITION_INT", "lat"), offset_of("GPS_RAW_INT", "lat")
+_FIX_TYPE_AT = offset_of("GPS_RAW_INT", "fix_type")
 
-_ENDS = ["source_high", "source_low", "target_high", "target_low"]
-_KEYS = ["tick", "place", "session", *_ENDS, "system", "component"]
-_CONSTANT = ["input", "protocol", "source_mac"]
-_COUNTS = ["messages", "greetings", "commands", "others", "reports"]
-_SOURCES = {"GLOBAL_POSITION_INT": "fused", "GPS_RAW_INT": "raw"}
-_LATEST = [f"{kind}_{name}" for kind in _SOURCES.values() for name in ("time", "lat", "lon", "alt")]
-_MERGE = (
-    pl.col("start").min(),
-    pl.col("end").max(),
-    pl.col(_CONSTANT).first(),
-    pl.col(_COUNTS).sum(),
-    pl.col(_LATEST).last(ignore_nulls=True),
+SECOND = record_type(
+    **dict.fromkeys(("tick", "start", "end", "place", "session", "source_mac"), "i8"),
+    **dict.fromkeys(("source_high", "source_low", "target_high", "target_low"), "i8"),
+    **dict.fromkeys(("input", "protocol", "system", "component"), "i4"),
+    **dict.fromkeys(("messages", "greetings", "commands", "others", "reports"), "i4"),
+    lat="i4",  # the last position in it, by the estimator if that gave one
+    lon="i4",
+    alt="i4",
+    fix_time="i8",
+    located="?",
+    is_fused="?",
 )
+_SLOT = record_type(key="i8", second="i4", row="i4")  # free unless it is of the present second
+_STATE = record_type(secret="i8", tick="i8", second="i8", first="i8", count="i8", evictions="i8")
+
+_is_position = inline(earth.is_position)
 
 
 class Seconds:
+    """The rows from `first` to `count` are those of the latest second."""
+
     def __init__(self) -> None:
-        self._open: list[pl.DataFrame] = []
+        self._rows = new_table(MOST_SENDERS + LONGEST_RUN, SECOND)
+        self._slots, self._state = new_table(2 * MOST_SENDERS, _SLOT), new_record(_STATE)
+        self._state["secret"] = new_secret()
 
-    def track(self, records: np.ndarray, tick: int) -> pl.DataFrame | None:
-        """The seconds before `tick`, if there are any."""
-        if not (parts := self._open + ([_summed(_tabulate(records))] if len(records) else [])):
-            return None
-        table = _summed(pl.concat(parts))
-        is_over = table["tick"] < tick
-        self._open = [] if is_over.all() else [table.filter(~is_over)]
-        return table.filter(is_over) if is_over.any() else None
+    @property
+    def evictions(self) -> int:
+        return int(self._state["evictions"])
 
+    def add(self, messages: np.ndarray) -> None:
+        """Call `release` before adding more."""
+        _add(messages, self._rows, self._slots, self._state)
 
-def _summed(table: pl.DataFrame) -> pl.DataFrame:
-    return table.group_by(_KEYS, maintain_order=True).agg(_MERGE)
-
-
-def _tabulate(records: np.ndarray) -> pl.DataFrame:
-    def sparse(at: np.ndarray, values: np.ndarray) -> pl.Series:
-        return pl.repeat(None, len(records), dtype=pl.Int64, eager=True).scatter(at, values)
-
-    columns: dict[str, np.ndarray | pl.Series] = {name: records[name] for name in _KEYS + _CONSTANT}
-    ids, reports = records["id"].copy(), records["from_autopilot"]
-    columns |= {
-        "start": records["time"],
-        "end": records["time"],
-        "messages": np.ones(len(ids), bool),
-        "greetings": np.isin(ids, _GREETINGS),
-        "commands": np.isin(ids, _COMMANDS),
-        "others": ~reports & ~np.isin(ids, _BULK),
-        "reports": reports,
-    }
-    for name, source in _SOURCES.items():
-        at, fixes = fields(records, name)
-        is_known = _is_position(fixes) & reports[at]
-        at, fixes = at[is_known], fixes[is_known]
-        columns[f"{source}_time"] = sparse(at, records["time"][at])
-        columns |= {f"{source}_{one}": sparse(at, fixes[one]) for one in ("lat", "lon", "alt")}
-    return pl.DataFrame(columns).cast(dict.fromkeys(_COUNTS, pl.Int64))
+    def release(self, tick: int) -> np.ndarray:
+        """The rows of the seconds before `tick`."""
+        state, rows = self._state, self._rows.view(f"V{SECOND.itemsize}")
+        count = state["count"]
+        over = count if state["tick"] < tick else state["first"]
+        released = rows[:over].copy()
+        rows[: count - over] = rows[over:count]
+        state["first"], state["count"] = 0, count - over
+        return released.view(SECOND)
 
 
-def _is_position(fixes: np.ndarray) -> np.ndarray:
-    latitude, longitude = fixes["lat"] / DEGREES, fixes["lon"] / DEGREES
-    is_real = (abs(latitude) <= 90) & (abs(longitude) <= 180) & ((latitude != 0) | (longitude != 0))
-    has_quality = "fix_type" in (fixes.dtype.names or ())
-    return is_real & (fixes["fix_type"] >= FIX_2D) if has_quality else is_real
+@kernel
+def _add(messages: np.ndarray, rows: np.ndarray, slots: np.ndarray, state: Record) -> None:
+    for at in range(len(messages)):
+        message = messages[at]
+        if message.tick != state.tick or not state.count:
+            state.tick, state.first = message.tick, state.count
+            state.second += 1
+        key = mix(mix(state.secret, message.session), sender_key(state.secret, message))
+        key = mix(mix(key, message.target_high), message.target_low)
+        slot = _slot_of(slots, key, state.second)
+        if slot.second != state.second:
+            if state.count - state.first == MOST_SENDERS:
+                state.evictions += 1
+                continue
+            slot.key, slot.second, slot.row = key, state.second, state.count - state.first
+            _begin(rows[state.count], message)
+            state.count += 1
+        _count(rows[state.first + slot.row], message)
 
 
-def vehicles_frame(seconds: pl.DataFrame) -> pl.DataFrame:
-    """A row for each second in which an autopilot reported, with its last position in it."""
-
-    def position(name: str) -> pl.Expr:
-        return pl.coalesce(f"{source}_{name}" for source in _SOURCES.values())
-
-    return _finished(seconds.filter(pl.col("reports") > 0)).with_columns(
-        fix_time=position("time"),
-        latitude=(position("lat") / DEGREES).round(7),
-        longitude=(position("lon") / DEGREES).round(7),
-        altitude_m=(position("alt") / MILLIMETRES).round(3),
-        logged=(pl.col("protocol") == 0).cast(int),
-        located=position("time").is_not_null().cast(int),
-    )
+@inline
+def _slot_of(slots: np.ndarray, key: int, second: int) -> Record:
+    at = key & len(slots) - 1
+    while slots[at].second == second and slots[at].key != key:
+        at = at + 1 & len(slots) - 1
+    return slots[at]
 
 
-def rates_frame(seconds: pl.DataFrame) -> pl.DataFrame:
-    """A row for each second at each place, which names its loudest sender."""
-    noise = pl.col("greetings") + pl.col("commands") + pl.col("others")
-    second = "tick", "place"
-    loudest = seconds.with_columns(
-        all_others=pl.col("others").sum().over(second),
-        senders=pl.len().over(second),
-        loud_share=(noise / noise.sum().over(second)).fill_nan(0),
-        share=(pl.col("greetings") + pl.col("commands")) / pl.col("messages"),
-    ).filter(pl.int_range(pl.len()).over(second) == noise.arg_max().over(second))
-    return _finished(loudest)
+@inline
+def _begin(row: Record, message: Record) -> None:
+    clear(row)
+    set_ends(row, message, False)
+    row.tick, row.start, row.end = message.tick, message.time, message.time
+    row.place, row.session, row.input = message.place, message.session, message.input
+    row.system, row.component = message.system, message.component
+    row.protocol, row.source_mac = message.protocol, message.source_mac
 
 
-def _finished(seconds: pl.DataFrame) -> pl.DataFrame:
-    """Rows become known when their second is over. A flight log has no addresses."""
-    high_low = (seconds[name].to_numpy() for name in _ENDS)
-    texts = {end: address_text(next(high_low), next(high_low)) for end in ("source", "target")}
-    texts["source_mac"] = mac_text(seconds["source_mac"].to_numpy())
-    return seconds.with_columns(
-        pl.col("tick") + 1,
-        pl.col("start", "end").cast(TIME),
-        **{name: pl.when(pl.col("protocol") > 0).then(text) for name, text in texts.items()},
-    )
+@inline
+def _count(row: Record, message: Record) -> None:
+    row.start, row.end = min(row.start, message.time), max(row.end, message.time)
+    row.messages += 1
+    row.greetings += message.id in _GREETINGS
+    row.commands += message.id in _COMMANDS
+    if not message.from_autopilot:
+        row.others += message.id not in _BULK
+        return
+    row.reports += 1
+    is_fused, payload = message.id == _FUSED, message.payload
+    if is_fused or (message.id == _RAW and payload[_FIX_TYPE_AT] >= FIX_2D and not row.is_fused):
+        at = _FUSED_AT if is_fused else _RAW_AT
+        lat, lon = np.int32(read_u32_le(payload, at)), np.int32(read_u32_le(payload, at + 4))
+        if _is_position(widen(lat) / DEGREES, widen(lon) / DEGREES):
+            row.lat, row.lon, row.alt = lat, lon, read_u32_le(payload, at + 8)
+            row.fix_time, row.located, row.is_fused = message.time, True, is_fused

@@ -9,16 +9,10 @@ import numpy as np
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
-from skyshrike.kernels.memory import clear, new_record, new_table, record_type
+from skyshrike.kernels.memory import clear, new_table, record_type
+from skyshrike.views.mavlink.keyed import Table, find_row, new_keyed
 from skyshrike.views.mavlink.orders import COMMANDS, STEERING
-from skyshrike.views.mavlink.records import (
-    LATEST_COPY_NS,
-    Table,
-    address_key,
-    find_row,
-    is_late_copy,
-    new_keyed,
-)
+from skyshrike.views.mavlink.records import is_late_copy, is_old, sender_key
 from skyshrike.views.mavlink.sessions import HEARTBEAT
 
 SENDERS = 1 << 12
@@ -32,28 +26,20 @@ REORDERING_NS = NS_PER_S // 20
 REUSE_MESSAGES = 64
 DISORDER_NS = 10 * NS_PER_S  # for which late copies and reused numbers make a counter unreliable
 
-# Notes in a second: of each kind for one sender, and in all. A flood needs no more to be judged.
-GREETING, COMMAND, ODDITY, KINDS = range(4)
-MOST_OF_A_KIND = 16
-MOST_NOTES = 1024
-
 _SENDER = record_type(
     since="i8",
     greeted="i8",  # the clock of its first heartbeat; 0 if none
     seen="i8",
     disorder="i8",
     strand="i8",
-    tick="i8",
-    notes=("i4", KINDS),
     used_at=("i8", 256),  # `seen` when each sequence number was last used; negated by an order
 )
 _STRAND = record_type(
     since="i8", greeted="i8", latest="i8", length="i8", sequence="i8", steered_tick="i8"
 )
-_BUDGET = record_type(tick="i8", notes="i8")
 
 NOTE = record_type(
-    at="i8",  # among the batch's messages
+    at="i8",  # among the messages
     sender_since="i8",
     sender_greeted="i8",
     strand_since="i8",
@@ -66,22 +52,21 @@ NOTE = record_type(
 
 class Senders:
     def __init__(self) -> None:
-        self.table = new_keyed(SENDERS, _SENDER)
-        self._state = new_table(SENDERS * STRANDS, _STRAND), new_record(_BUDGET)
+        self._table = new_keyed(SENDERS, _SENDER)
+        self._strands = new_table(SENDERS * STRANDS, _STRAND)
 
-    def notes(self, records: np.ndarray, forged: np.ndarray) -> np.ndarray:
-        out = np.empty(len(records), NOTE)
-        return out[: _take_notes(records, forged, self.table, *self._state, out)]
+    @property
+    def evictions(self) -> int:
+        return self._table.evictions
+
+    def notes(self, messages: np.ndarray) -> np.ndarray:
+        notes = np.empty(len(messages), NOTE)
+        return notes[: _take_notes(messages, self._table, self._strands, notes)]
 
 
 @kernel
 def _take_notes(
-    messages: np.ndarray,
-    forged: np.ndarray,
-    senders: Table,
-    all_strands: np.ndarray,
-    budget: Record,
-    notes: np.ndarray,
+    messages: np.ndarray, senders: Table, all_strands: np.ndarray, notes: np.ndarray
 ) -> int:
     count = 0
     for at in range(len(messages)):
@@ -100,7 +85,7 @@ def _take_notes(
         if message.id == HEARTBEAT:
             sender.greeted = sender.greeted or message.clock
             strand.greeted = strand.greeted or message.clock
-        if _is_notable(message, forged[at], sender, strand, note) and _spend(budget, message):
+        if _is_notable(message, strand, note):
             note.at, note.sender_since, note.sender_greeted = at, sender.since, sender.greeted
             note.strand_since, note.strand_greeted = strand.since, strand.greeted
             count += 1
@@ -110,9 +95,8 @@ def _take_notes(
 @inline
 def _key(message: Record) -> int:
     """An autopilot counts apart for each peer. A restarted station has a new source port."""
-    key = mix(message.place, address_key(message.source_high, message.source_low))
-    key = mix(key, address_key(message.target_high, message.target_low))
-    return mix(key, widen(message.target_port << 16 | message.system << 8 | message.component))
+    key = mix(mix(sender_key(1, message), message.target_high), message.target_low)
+    return mix(key, widen(message.target_port))
 
 
 @inline
@@ -153,10 +137,11 @@ def _follow(message: Record, sender: Record, strands: np.ndarray, note: Record) 
 
 @inline
 def _is_live(strand: Record, now: int) -> bool:
-    if now - strand.latest <= SHORTEST_SILENCE_NS:
-        return strand.length > 0
-    pace = (strand.latest - strand.since) // max(strand.length - 1, 1)
-    return now - strand.latest <= min(SILENT_MESSAGES * pace, LONGEST_SILENCE_NS)
+    silence = now - strand.latest
+    if silence > LONGEST_SILENCE_NS or not strand.length:
+        return False
+    span, steps = strand.latest - strand.since, max(strand.length - 1, 1)
+    return silence <= SHORTEST_SILENCE_NS or silence <= SILENT_MESSAGES * (span // steps)
 
 
 @inline
@@ -172,31 +157,12 @@ def _use_number(message: Record, sender: Record, note: Record) -> None:
 
 
 @inline
-def _is_notable(
-    message: Record, is_forged: bool, sender: Record, strand: Record, note: Record
-) -> bool:
-    is_suspect = message.signed and (is_forged or message.repeats_ns > LATEST_COPY_NS)
+def _is_notable(message: Record, strand: Record, note: Record) -> bool:
+    """Of a stream of sticks or set points, one a second is enough."""
     if message.id in STEERING and strand.steered_tick != message.tick:
         strand.steered_tick = message.tick
-        kind = COMMAND
-    elif message.id in COMMANDS:
-        kind = COMMAND
-    elif message.id == HEARTBEAT:
-        kind = GREETING
-    elif is_suspect or note.resumes or note.collides or message.leap:
-        kind = ODDITY
-    else:
-        return False
-    if sender.tick != message.tick:
-        sender.tick = message.tick
-        for one in range(KINDS):
-            sender.notes[one] = 0
-    sender.notes[kind] += 1
-    return sender.notes[kind] <= MOST_OF_A_KIND
-
-
-@inline
-def _spend(budget: Record, message: Record) -> bool:
-    budget.notes = budget.notes + 1 if budget.tick == message.tick else 1
-    budget.tick = message.tick
-    return budget.notes <= MOST_NOTES
+        return True
+    is_odd = message.forged or (message.signed and is_old(message)) or message.leap != 0
+    return (
+        is_odd or note.resumes or note.collides or message.id == HEARTBEAT or message.id in COMMANDS
+    )

@@ -11,17 +11,10 @@ import numpy as np
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_record, record_type
-from skyshrike.kernels.recent import UNSEEN, new_recent, peek, recall
 from skyshrike.kernels.wire import read_u32_le
+from skyshrike.views.mavlink.keyed import Table, find_row, known_row, new_keyed, new_keys
 from skyshrike.views.mavlink.layouts import id_of, ids_of, offset_of
-from skyshrike.views.mavlink.records import (
-    LATEST_COPY_NS,
-    Leap,
-    Table,
-    address_key,
-    find_row,
-    new_keyed,
-)
+from skyshrike.views.mavlink.records import LATEST_COPY_NS, Leap, address_key
 
 PLACES = 1 << 12
 NS_PER_MS = 1_000_000
@@ -49,7 +42,7 @@ class Sessions(NamedTuple):
 
 def new_sessions() -> Sessions:
     tables = new_keyed(PLACES, _PLACE), new_keyed(PLACES, _AUTOPILOT)
-    return Sessions(*tables, new_recent(PLACES), new_record(_PLACE))
+    return Sessions(*tables, new_keys(PLACES), new_record(_PLACE))
 
 
 @kernel
@@ -58,14 +51,14 @@ def assign_sessions(messages: np.ndarray, sessions: Sessions) -> None:
     for at in range(len(messages)):
         message = messages[at]
         is_report = _is_report(message)
-        _locate(message, is_report, sessions.vehicles)
+        _locate(message, is_report, sessions.vehicles, places.counts)
         row, is_new = find_row(places.keys, places.counts, message.place, message.clock)
         place = places.rows[row]
         if is_new:
             _begin(place, sessions.latest)
 
         key = mix(message.place, message.system << 8 | message.component)
-        message.from_autopilot = is_report or peek(autopilots.keys, key) != UNSEEN
+        message.from_autopilot = is_report or known_row(autopilots.keys, key) >= 0
         if message.from_autopilot:
             row, is_new = find_row(autopilots.keys, autopilots.counts, key, message.clock)
             if is_new:
@@ -86,15 +79,15 @@ def _is_report(message: Record) -> bool:
 
 
 @inline
-def _locate(message: Record, is_report: bool, vehicles: np.ndarray) -> None:
+def _locate(message: Record, is_report: bool, vehicles: np.ndarray, counts: Record) -> None:
     if not message.protocol:
         message.place, message.inbound = mix(2, widen(message.input)), True
         return
     source = address_key(message.source_high, message.source_low)
     target = address_key(message.target_high, message.target_low)
     if is_report:
-        recall(vehicles, source, message.clock)
-    from_vehicle, to_vehicle = peek(vehicles, source) != UNSEEN, peek(vehicles, target) != UNSEEN
+        find_row(vehicles, counts, source, message.clock)
+    from_vehicle, to_vehicle = known_row(vehicles, source) >= 0, known_row(vehicles, target) >= 0
     if from_vehicle == to_vehicle:  # neither is known yet, or one of them is a router
         to_vehicle = message.from_ground
     message.place = target if to_vehicle else source

@@ -6,6 +6,8 @@ from hashlib import sha256
 import numpy as np
 
 from skyshrike.capture.mavlink import CHECKSUM_BYTES, SIGNATURE_BYTES, SIGNED, V2
+from skyshrike.kernels.jit import Record, inline
+from skyshrike.kernels.wire import read_i64_le
 
 LINK_AT = CHECKSUM_BYTES  # in a record's trailer
 TIMESTAMP_AT = LINK_AT + 1
@@ -16,18 +18,17 @@ TICKS_PER_S = 100_000
 _HEADER = ["length", "compatible", "sequence", "system", "component", "id"]
 
 
-def timestamp_s(trailer: np.ndarray) -> float:
-    return int.from_bytes(trailer[TIMESTAMP_AT:DIGEST_AT].tobytes(), "little") / TICKS_PER_S
+@inline
+def timestamp_of(message: Record) -> int:
+    return read_i64_le(message.trailer, TIMESTAMP_AT) & (1 << 48) - 1
 
 
-def forgeries(records: np.ndarray, keys: Sequence[bytes]) -> np.ndarray:
-    """Which messages are signed, but by none of the keys. Without keys, none is known to be."""
-    forged = np.zeros(len(records), bool)
+def mark_forgeries(messages: np.ndarray, keys: Sequence[bytes]) -> None:
+    """Without keys, no signature is known to be bad."""
     if keys:
-        at = np.flatnonzero(records["signed"])
-        parts = records[_HEADER][at].tolist(), records["payload"][at], records["trailer"][at]
-        forged[at] = [not _holds(*message, keys) for message in zip(*parts, strict=True)]
-    return forged
+        at = np.flatnonzero(messages["signed"])
+        parts = messages[_HEADER][at].tolist(), messages["payload"][at], messages["trailer"][at]
+        messages["forged"][at] = [not _holds(*one, keys) for one in zip(*parts, strict=True)]
 
 
 def _holds(

@@ -1,224 +1,204 @@
-"""The `orders` view: messages that may not be their sender's own, with what speaks against them.
+"""The rows of the `orders` view: messages that may not be their sender's own.
 
-An order waits a few seconds for its row, since what follows it tells a second sender from a first
-one that has restarted or moved.
+Rows are numbered from 1 and kept in a ring, where an order waits a few seconds for hindsight.
 """
 
-from collections import deque
-from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
+
+import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.kernels.bounded import Memory
-from skyshrike.views.mavlink.layouts import offset_of
-from skyshrike.views.mavlink.notes import Note
-from skyshrike.views.mavlink.orders import COMMANDS, STEERING, Danger, Order, read_order
-from skyshrike.views.mavlink.records import Leap
-from skyshrike.views.mavlink.senders import REORDERING_NS
+from skyshrike.kernels.jit import Record, inline, kernel, step, widen
+from skyshrike.kernels.memory import clear, copy, new_record, new_table, record_type
+from skyshrike.views.mavlink import signs
+from skyshrike.views.mavlink.keyed import Table, find_row, new_keyed
+from skyshrike.views.mavlink.messages import LONGEST_RUN
+from skyshrike.views.mavlink.orders import ORDER, read_orders
+from skyshrike.views.mavlink.records import MESSAGE, Leap, is_late_copy, is_old
+from skyshrike.views.mavlink.senders import NOTE
 from skyshrike.views.mavlink.sessions import HEARTBEAT, PLACES
-from skyshrike.views.mavlink.signatures import timestamp_s
+from skyshrike.views.mavlink.signatures import TICKS_PER_S, timestamp_of
+from skyshrike.views.mavlink.signs import SUSPECT, WAIT_TICKS
+from skyshrike.views.mavlink.stations import (
+    NO_ORDER,
+    PLACE,
+    STATION,
+    STATIONS,
+    find_station,
+    greet,
+    newest_timestamp,
+    reaches_autopilot,
+)
 
-WAIT_TICKS = 5
-STATIONS = 64  # at one place
-HEAD_START_NS = 3 * NS_PER_S  # senders that are first heard closer than this came together
-SIGNED_HEARTBEATS = 3  # Mission Planner signs one message even when signing is off
-FORGERIES_NS = 5 * NS_PER_S
-ARMED = 0x80
-_MODE_AT = offset_of("HEARTBEAT", "base_mode")
+# Rows in a second, of each danger apart: from one station, which then has been judged, and in all.
+MOST_FROM_ONE, MOST_IN_ALL = 16, 512
+RING = LONGEST_RUN + (WAIT_TICKS + 2) * (NO_ORDER + 1) * MOST_IN_ALL
+FORGERIES_NS, MOST_FORGERIES = 5 * NS_PER_S, 64
 
-Row = dict[str, Any]
-
-# A row's signs, where none holds.
-_NO_SIGNS = {
-    **dict.fromkeys(("second_sender", "forked", "greets", "onboard", "steers", "armed"), 0),
-    **dict.fromkeys(("unsigned", "forgeries", "keyed", "signed", "is_order", "rewound"), 0),
-    **dict.fromkeys(("introduced_s", "late_s", "copy_age_s", "stale_s"), 0.0),
-    "practised": 0,
-    "danger": int(Danger.ORDINARY),
-    "action": None,
-}
+_QUEUE = record_type(made="i8", released="i8", ready="i8", tick="i8", rows=("i4", NO_ORDER + 1))
 
 
-@dataclass
-class _Station:
-    """One sender at one place. Times are on the stream's clock."""
-
-    since: int
-    latest: int = 0
-    greeted: int = 0  # its latest heartbeat
-    commands: bool = False  # it is a ground station, or has given an order
-    first_order: int = 0
-    signed_heartbeats: int = 0
-    waiting: deque["_Waiting"] = field(default_factory=deque)
-    forgeries: deque[Note] = field(default_factory=lambda: deque(maxlen=STATIONS))
-
-
-@dataclass
-class _Place:
-    since: int
-    stations: Memory[tuple[int, ...], _Station] = field(default_factory=lambda: Memory(STATIONS))
-    vehicles: set[int] = field(default_factory=set)  # by system
-    armed: set[int] = field(default_factory=set)
-    timestamps: Memory[tuple[int, int], float] = field(default_factory=lambda: Memory(STATIONS))
-    signed: int = 0  # the latest heartbeat of a sender that signs them, with a good key
-    leap: Note | None = None  # the latest
-
-
-@dataclass
-class _Waiting:
-    note: Note
-    place: _Place
-    station: _Station
-    signs: Row  # as they stood when it was heard
-    was_signed: bool
-    is_overtaken: bool = False  # an older strand has carried on
-    is_doubled: bool = False  # its sequence number was used again
-    strand_greets: bool = False
-    has_second_link: bool = False  # which delivers what the first one lost out of sequence
+class _State(NamedTuple):
+    places: Table
+    stations: np.ndarray  # a line for each place
+    ring: np.ndarray
+    ready: np.ndarray  # where in the ring the rows to hand over are
+    queue: Record
 
 
 class Suspects:
     def __init__(self) -> None:
-        self.places: Memory[int, _Place] = Memory(PLACES)
-        self._waiting: deque[_Waiting] = deque()
+        stations = new_table(PLACES * STATIONS, STATION).reshape(PLACES, STATIONS)
+        rows = new_table(RING, SUSPECT), np.empty(RING, np.int64), new_record(_QUEUE)
+        self._state = _State(new_keyed(PLACES, PLACE), stations, *rows)
 
-    def track(self, notes: list[Note], tick: int, is_last: bool) -> list[Row]:
-        rows: list[Row] = []
-        for note in notes:
-            rows += self._release(note.tick)
-            rows += self._hear(note)
-        return rows + self._release(tick + WAIT_TICKS * is_last)
+    @property
+    def evictions(self) -> int:
+        return self._state.places.evictions
 
-    def _release(self, tick: int) -> list[Row]:
-        rows = []
-        while self._waiting and self._waiting[0].note.tick + WAIT_TICKS <= tick:
-            order = self._waiting.popleft()
-            order.station.waiting.popleft()
-            rows.append(_row(order.note, order.signs | _hindsight(order), WAIT_TICKS))
-        return rows
+    def hear(self, messages: np.ndarray, notes: np.ndarray) -> np.ndarray:
+        """The rows that are ready by the last of the notes."""
+        return self._ready(messages, notes, read_orders(messages, notes["at"]), 0)
 
-    def _hear(self, note: Note) -> list[Row]:
-        place = self.places.store(note.place, self.places.get(note.place) or _Place(note.clock))
-        station = place.stations.get(note.sender) or _Station(note.sender_since)
-        place.stations.store(note.sender, station)
-        station.latest = note.clock
-        _compare_strands(note, station)
-        if note.id == HEARTBEAT:
-            _greet(note, place, station)
+    def release(self, tick: int) -> np.ndarray:
+        """The rows that are ready by `tick`."""
+        return self._ready(np.empty(0, MESSAGE), np.empty(0, NOTE), np.empty(0, ORDER), tick)
 
-        signs = _signature_signs(note, place, station)
-        if order := _order_in(note, place):
-            signs |= _order_signs(note, order, place, station)
-            self._waiting.append(_Waiting(note, place, station, signs, place.signed > 0))
-            station.waiting.append(self._waiting[-1])
-        elif note.is_forged or (note.signed and note.is_old):
-            first = station.forgeries[0] if note.is_forged else note
-            return [_row(note, signs) | {"start": first.time}]
-        return _follow_leaps(note, place) if note.leap else []
+    def _ready(
+        self, messages: np.ndarray, notes: np.ndarray, orders: np.ndarray, tick: int
+    ) -> np.ndarray:
+        count = _hear_all(self._state, messages, notes, orders, tick)
+        return self._state.ring.take(self._state.ready[:count])
 
 
-def _row(note: Note, signs: Row, wait_ticks: int = 0) -> Row:
-    return note.row() | _NO_SIGNS | signs | {"tick": note.tick + wait_ticks}
+@kernel
+def _hear_all(
+    state: _State, messages: np.ndarray, notes: np.ndarray, orders: np.ndarray, tick: int
+) -> int:
+    state.queue.ready = 0
+    for at in range(len(notes)):
+        message = messages[notes[at].at]
+        _release(state, widen(message.tick))
+        _hear(state, message, notes[at], orders[at])
+    _release(state, tick)
+    return state.queue.ready
 
 
-def _greet(note: Note, place: _Place, station: _Station) -> None:
-    station.greeted = note.clock
-    station.commands |= note.from_ground
-    if note.signed and not note.is_forged:
-        station.signed_heartbeats += 1
-        place.signed = (
-            note.clock if station.signed_heartbeats >= SIGNED_HEARTBEATS else place.signed
-        )
-    if note.from_autopilot:
-        place.vehicles.add(note.system)
-        (place.armed.add if note.payload[_MODE_AT] & ARMED else place.armed.discard)(note.system)
+@step
+def _release(state: _State, tick: int) -> None:
+    queue = state.queue
+    while queue.released < queue.made:
+        suspect = state.ring[(queue.released + 1) % RING]
+        if suspect.message.tick + WAIT_TICKS > tick:
+            return
+        queue.released += 1
+        if suspect.signs.is_order:
+            at = suspect.place_at
+            signs.look_back(suspect, state.places.rows[at], state.stations[at])
+            state.ready[queue.ready] = queue.released % RING
+            queue.ready += 1
 
 
-def _compare_strands(note: Note, station: _Station) -> None:
-    for order in station.waiting:
-        earlier = order.note
-        order.is_overtaken |= note.resumes and note.strand_since < earlier.strand_since
-        order.is_doubled |= note.collides and note.sequence == earlier.sequence
-        if note.id == HEARTBEAT:
-            order.strand_greets |= note.strand_since == earlier.strand_since
-            order.has_second_link |= note.is_copy and note.repeats_ns > REORDERING_NS
+@inline
+def _hear(state: _State, message: Record, note: Record, order: Record) -> None:
+    places, queue = state.places, state.queue
+    place_at, is_new = find_row(places.keys, places.counts, message.place, message.clock)
+    place, stations = places.rows[place_at], state.stations[place_at]
+    if is_new:
+        clear(place)
+        place.key, place.since = message.place, message.clock
+    station_at = find_station(place, stations, message, note.sender_since, places.counts)
+    station = stations[station_at]
+    station.latest = message.clock
 
+    earlier = station.last_row
+    while earlier > queue.released and (note.resumes or note.collides or message.id == HEARTBEAT):
+        signs.compare_strands(state.ring[earlier % RING], message, note)
+        earlier = state.ring[earlier % RING].station.last_row
+    if message.id == HEARTBEAT:
+        greet(place, station, message)
+    is_signed = message.signed and not message.forged
+    if is_signed:
+        station.timestamp = max(station.timestamp, timestamp_of(message))
 
-def _order_in(note: Note, place: _Place) -> Order | None:
-    if note.is_copy or not note.inbound or not (note.id in COMMANDS or note.id in STEERING):
-        return None
-    order = read_order(note.id, note.payload, place.armed)
-    return order if order and (not order.system or order.system in place.vehicles) else None
+    is_order = order.is_order and message.inbound and not is_late_copy(message)
+    is_order = is_order and reaches_autopilot(order, place, stations)
+    is_odd = message.forged or (message.signed and is_old(message))
+    is_leap = message.leap != Leap.NONE and not is_odd
+    is_rewound = is_leap and signs.is_rewound(message, place)
+    start = place.leap_time if is_rewound and message.leap == Leap.RETURN else message.time
+    if is_leap:
+        place.leap_clock, place.leap_time = message.clock, message.time
+        place.leap_port = message.source_port
+    danger = order.armed_danger if signs.is_armed(order, place) else order.danger
+    if is_order:
+        station.commands |= not message.from_autopilot
+        station.first_order = station.first_order or message.clock
+    kind = danger if is_order else NO_ORDER
+    if not ((is_order or is_odd or is_rewound) and _has_room(state, station, message, kind)):
+        return
 
-
-def _signature_signs(note: Note, place: _Place, station: _Station) -> Row:
-    signs: Row = {"copy_age_s": note.copy_age_s, "keyed": int(place.signed > 0)}
-    if note.is_forged:
-        station.forgeries.append(note)
-        while note.clock - station.forgeries[0].clock > FORGERIES_NS:
-            station.forgeries.popleft()
-        return signs | {"forgeries": len(station.forgeries)}
-    if note.signed:
-        name, stamp = (note.system, note.component), timestamp_s(note.trailer)
-        newest = place.timestamps.store(name, max(place.timestamps.get(name, 0), stamp))
-        return signs | {"signed": 1, "stale_s": newest - stamp}
-    return signs
-
-
-def _order_signs(note: Note, order: Order, place: _Place, station: _Station) -> Row:
-    station.commands |= not note.from_autopilot
-    station.first_order = station.first_order or note.clock
-    return {
-        "is_order": 1,
-        "action": order.action,
-        "danger": int(order.danger),
-        "steers": int(note.id in STEERING),
-        "armed": int(order.system in place.armed if order.system else bool(place.armed)),
-        "onboard": int(note.system in place.vehicles and not note.from_ground),
-        "practised": int(note.clock - station.first_order > WAIT_TICKS * NS_PER_S),
-        "late_s": max(station.since - place.since, 0) / NS_PER_S,
-    }
-
-
-def _hindsight(order: _Waiting) -> Row:
-    note, station = order.note, order.station
-    # Heartbeats that are replayed along with a command reuse numbers, and must not excuse it.
-    is_replayed = note.is_old and not order.signs["steers"]
-    is_orderly = (note.is_orderly or is_replayed) and not order.has_second_link
-    forked = is_orderly and (order.is_overtaken or order.is_doubled)
-    earlier = [
-        other
-        for other in order.place.stations.values()
-        if other.commands and other.since + HEAD_START_NS <= station.since
-    ]
-    if not forked:
-        greeted, greets = note.sender_greeted, station.greeted > 0
-    elif order.is_overtaken:
-        greeted, greets = note.strand_greeted, order.strand_greets or note.strand_greeted > 0
+    suspect = _new_row(state, station, message, note)
+    suspect.place_at, suspect.station_at = place_at, station_at
+    found = suspect.signs
+    found.start, found.rewound, found.keyed = start, is_rewound, place.signed > 0
+    if is_signed:
+        behind = newest_timestamp(place, stations, message) - timestamp_of(message)
+        found.signed, found.stale_s = True, behind / TICKS_PER_S
+    if message.forged:
+        found.forgeries, first_time = _recent_forgeries(state, station, message.clock)
+        found.start = start if is_order else first_time
+    if is_order:
+        copy(suspect.order, order)
+        found.danger = danger
+        signs.weigh_order(suspect, place, station)
     else:
-        greeted, greets = 0, False
-    # A station that greets once the earlier ones are silent has taken over from them.
-    is_second = any(other.latest > note.clock or not greets for other in earlier)
-    # So has signing ended, if no signed heartbeat follows.
-    must_sign = order.was_signed and order.place.signed > note.clock
-    is_exempt = not station.signed_heartbeats and greets and (order.signs["onboard"] or not earlier)
-    return {
-        "forked": int(forked),
-        "second_sender": int(forked or is_second),
-        "greets": int(greets),
-        "introduced_s": (note.clock - greeted) / NS_PER_S if greeted else 0.0,
-        "practised": int(order.signs["practised"] and not forked),
-        "unsigned": int(must_sign and not note.signed and not is_exempt),
-    }
+        state.ready[queue.ready] = queue.made % RING
+        queue.ready += 1
 
 
-def _follow_leaps(note: Note, place: _Place) -> list[Row]:
-    last, place.leap = place.leap, note
-    if note.leap == Leap.BACK:
-        # A simulator that is restarted repeats itself too, but from its beginning.
-        began = last.clock if last else place.since
-        is_from_midway = note.is_old and note.clock - note.repeats_ns - began > HEAD_START_NS
-        return [_row(note, {"rewound": 1, "copy_age_s": note.copy_age_s})] if is_from_midway else []
-    # Two aircraft behind one address also count two uptimes, but from two ports.
-    is_same = last and last.source_port == note.source_port
-    return [_row(note, {"rewound": 1}) | {"start": last.time}] if last and is_same else []
+@inline
+def _has_room(state: _State, station: Record, message: Record, kind: int) -> bool:
+    if _count_row(station, message, kind) > MOST_FROM_ONE:
+        return False
+    is_dropped = _count_row(state.queue, message, kind) > MOST_IN_ALL
+    state.places.counts.evictions += is_dropped
+    return not is_dropped
+
+
+@inline
+def _count_row(counts: Record, message: Record, kind: int) -> int:
+    if counts.tick != message.tick:
+        counts.tick = message.tick
+        for one in range(NO_ORDER + 1):
+            counts.rows[one] = 0
+    counts.rows[kind] += 1
+    return counts.rows[kind]
+
+
+@inline
+def _new_row(state: _State, station: Record, message: Record, note: Record) -> Record:
+    state.queue.made += 1
+    suspect = state.ring[state.queue.made % RING]
+    clear(suspect)
+    copy(suspect.message, message)
+    copy(suspect.note, note)
+    copy(suspect.station, station)
+    station.last_row = state.queue.made
+    suspect.signs.tick = message.tick
+    suspect.signs.copy_age_s = max(message.repeats_ns, 0) / NS_PER_S
+    return suspect
+
+
+@inline
+def _recent_forgeries(state: _State, station: Record, now: int) -> tuple[int, int]:
+    """How many, and the time of the first."""
+    row, count, first_time = station.last_row, 0, 0
+    while row > max(state.queue.made - RING, 0) and count < MOST_FORGERIES:
+        earlier = state.ring[row % RING]
+        if now - earlier.message.clock > FORGERIES_NS:
+            break
+        if earlier.message.forged:
+            count, first_time = count + 1, earlier.message.time
+        row = earlier.station.last_row
+    return count, first_time

@@ -11,7 +11,7 @@ from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.stream.batches import Batch
 from skyshrike.views.mavlink.layouts import id_of, ids_of, layout_of, names, unpack
 from skyshrike.views.mavlink.messages import Messages
-from skyshrike.views.mavlink.records import PAYLOAD_BYTES
+from skyshrike.views.mavlink.records import MESSAGE, PAYLOAD_BYTES
 from skyshrike.views.schema import TIME, Column
 from skyshrike.views.text import address_text
 
@@ -50,17 +50,13 @@ _DIGIT_PAIRS = np.frombuffer(bytes(range(256)).hex().encode(), np.uint16)
 
 
 def parts(batches: Iterable[Batch]) -> Iterator[pl.DataFrame]:
-    messages, text, is_first = Messages(), np.empty(0, np.uint16), True
+    messages, is_empty = Messages(), True
     for batch in batches:
-        if len(records := messages.of(batch)) or (batch.is_last and is_first):
-            is_first = False
-            if len(text) < PAYLOAD_BYTES * len(records):  # kept, as fresh memory is slow
-                text = np.empty(PAYLOAD_BYTES * len(records), np.uint16)
-            yield _frame(records, text)
-
-
-def mavlink_frame(records: np.ndarray) -> pl.DataFrame:
-    return _frame(records, np.empty(PAYLOAD_BYTES * len(records), np.uint16))
+        if frames := list(map(mavlink_frame, messages.runs(batch))):
+            is_empty = False
+            yield pl.concat(frames)
+    if is_empty:
+        yield mavlink_frame(np.empty(0, MESSAGE))
 
 
 def with_fields(table: pl.DataFrame, message: str) -> pl.DataFrame:
@@ -73,7 +69,7 @@ def with_fields(table: pl.DataFrame, message: str) -> pl.DataFrame:
     rows = table.filter(pl.col("message") == message)
     digits = rows["payload"].cast(pl.String).str.pad_end(2 * PAYLOAD_BYTES, "0")
     payloads = np.frombuffer(bytes.fromhex("".join(digits)), np.uint8).reshape(-1, PAYLOAD_BYTES)
-    values, rows = unpack(payloads, message), rows.drop("payload")
+    values, rows = unpack(payloads, np.arange(len(rows)), message), rows.drop("payload")
     return rows.with_columns(
         _field(values[name]).alias(f"field_{name}" if name in rows else name)
         for name in layout_of(message).names or ()
@@ -87,7 +83,8 @@ def _field(values: np.ndarray) -> pl.Series:
     return pl.Series(texts, dtype=pl.String)
 
 
-def _frame(records: np.ndarray, text: np.ndarray) -> pl.DataFrame:
+def mavlink_frame(records: np.ndarray) -> pl.DataFrame:
+    text = np.empty(PAYLOAD_BYTES * len(records), np.uint16)
     numbers = np.empty((len(_NUMBERS), len(records)), np.int64)
     pairs = _write_out(records, numbers, text)
     raw = pl.DataFrame(dict(zip(_NUMBERS, numbers, strict=True)))
@@ -116,7 +113,7 @@ def _addresses(records: np.ndarray, end: str, protocols: pl.Series) -> pl.Expr:
 
 @kernel
 def _write_out(messages: np.ndarray, numbers: np.ndarray, text: np.ndarray) -> int:
-    """In one pass, as the records outgrow the cache. Return how many pairs of characters."""
+    """In one pass over the records. Return how many pairs of characters."""
     at = 0
     for row in range(len(messages)):
         message = messages[row]

@@ -21,6 +21,7 @@ from skyshrike.views.navigation.state import (
     has_position,
     is_upset,
     seconds_since,
+    size,
 )
 
 LEAST_EXCESS = 0.5  # observed over allowed; rules see nothing below it
@@ -83,7 +84,9 @@ def feel(vehicle: Record, reading: Record) -> None:
 
 
 @step
-def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign: Record) -> None:
+def follow(
+    vehicle: Record, course: Record, marks: Record, reading: Record, sign: Record, is_judged: bool
+) -> None:
     """Add a position to its course, and put the worst of the checks in `sign`."""
     is_fix = reading.topic == Topic.FIX
     if not _is_usable(vehicle, reading, is_fix):
@@ -92,7 +95,7 @@ def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign
         return
     moved = displacement(course, reading)
     if course.has_position and not moved and course.pause_s <= SLOWEST_FIX_S:
-        course.repeats_fixes |= course.pause_s * abs(course.now.velocity) > FROZEN_M / 2
+        course.repeats_fixes |= course.pause_s * size(course.now.velocity) > FROZEN_M / 2
         return
     if vehicle.vehicle_type == SUBMARINE:
         reading.error_m = max(reading.error_m, ACOUSTIC_ERROR_M)
@@ -100,20 +103,20 @@ def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign
     now, pause_s = course.now, course.pause_s
     has_estimate = is_fix and _has_estimate(vehicle, reading)
     velocity = complex(reading.north_m_s, reading.east_m_s)
-    course.has_moved |= abs(velocity) > 0
-    if has_estimate and not (course.has_moved and abs(velocity) >= 0):  # it gives only positions
+    course.has_moved |= size(velocity) > 0
+    if has_estimate and not (course.has_moved and size(velocity) >= 0):  # it gives only positions
         velocity = vehicle.estimated_velocity
-    has_velocity = abs(velocity) >= 0
+    has_velocity = size(velocity) >= 0
     velocity = velocity if has_velocity else 0j
     unexplained = moved - (now.velocity + velocity) / 2 * pause_s
-    speed = max(abs(velocity), abs(now.velocity)) if has_velocity else TOP_SPEED_M_S
+    speed = max(size(velocity), size(now.velocity)) if has_velocity else TOP_SPEED_M_S
     is_timed = course.is_stamped and not course.repeats_fixes
     timing_m = speed * (STAMP_JITTER_S if is_timed else ARRIVAL_JITTER_S)
 
     is_settled = course.has_position and course.search_s <= 0
     if is_settled:
         allowed = _jump_allowance(course, reading, speed, has_velocity) + timing_m
-        _note(sign, Check.JUMP.value, abs(unexplained), allowed, pause_s, reading.time)
+        _note(sign, Check.JUMP.value, size(unexplained), allowed, pause_s, reading.time)
     is_smooth = pause_s <= LONGEST_STEP_S and reading.fix_type == course.fix_type
     if not (is_settled and is_smooth and has_velocity):
         course.marks_made = 0
@@ -122,14 +125,15 @@ def follow(vehicle: Record, course: Record, marks: Record, reading: Record, sign
     now.elapsed_s += pause_s
     now.unexplained_m += unexplained
     now.unestimated_m += moved - (now.estimated_velocity + vehicle.estimated_velocity) / 2 * pause_s
-    now.slack_m += PATH_SHARE * speed * pause_s + _bend_m(pause_s, abs(velocity - now.velocity))
+    now.slack_m += PATH_SHARE * speed * pause_s + _bend_m(pause_s, size(velocity - now.velocity))
     now.felt_m_s += _force(vehicle, reading, is_fix) * pause_s
     now.moves += moved != 0
     now.blind_fixes += not has_estimate
     now.velocity, now.estimated_velocity = velocity, vehicle.estimated_velocity
-    if abs(velocity) < LAUNCH_M_S:
+    if size(velocity) < LAUNCH_M_S:
         course.slow_s = now.elapsed_s
-    _look_back(vehicle, course, marks, max(reading.error_m, course.error_m), timing_m, sign)
+    if is_judged:
+        _look_back(vehicle, course, marks, max(reading.error_m, course.error_m), timing_m, sign)
     if sign.check == Check.DRIFT or sign.check == Check.PARTING:
         _date_onset(course, marks, sign)
 
@@ -210,28 +214,28 @@ def _look_back(
     for back in range(1, count + 1):
         mark = marks[(course.marks_made - back) % MARKS]
         span_s = now.elapsed_s - mark.elapsed_s
-        change = abs(now.velocity - mark.velocity)
-        own_step = max(own_step, abs(later.unexplained_m - mark.unexplained_m))
-        estimated_step = max(estimated_step, abs(later.unestimated_m - mark.unestimated_m))
+        change = size(now.velocity - mark.velocity)
+        own_step = max(own_step, size(later.unexplained_m - mark.unexplained_m))
+        estimated_step = max(estimated_step, size(later.unestimated_m - mark.unestimated_m))
         later = mark
 
         allowed = DRIFT_M + DRIFT_ERRORS * error_m + DRIFT_M_S * span_s + timing_m
         allowed += now.slack_m - mark.slack_m + VELOCITY_LAG_S * change
-        drift = abs(now.unexplained_m - mark.unexplained_m) - own_step
+        drift = size(now.unexplained_m - mark.unexplained_m) - own_step
         _note(sign, Check.DRIFT.value, drift, allowed, span_s, mark.time)
         if not vehicle.flying_clock:
             continue
         has_estimate = now.blind_fixes == mark.blind_fixes
         if now.moves == mark.moves and span_s >= FROZEN_S:
-            missed = abs(now.unexplained_m - mark.unexplained_m)
-            missed = max(missed, has_estimate * abs(now.unestimated_m - mark.unestimated_m))
+            missed = size(now.unexplained_m - mark.unexplained_m)
+            missed = max(missed, has_estimate * size(now.unestimated_m - mark.unestimated_m))
             _note(
                 sign, Check.FROZEN.value, missed, FROZEN_M + DRIFT_M_S * span_s, span_s, mark.time
             )
         if has_estimate:
-            lag_m = ESTIMATE_LAG_S * abs(now.estimated_velocity - mark.estimated_velocity)
+            lag_m = ESTIMATE_LAG_S * size(now.estimated_velocity - mark.estimated_velocity)
             allowed += PARTING_M + PARTING_M_S * span_s + lag_m
-            parting = abs(now.unestimated_m - mark.unestimated_m) - estimated_step
+            parting = size(now.unestimated_m - mark.unestimated_m) - estimated_step
             _note(sign, Check.PARTING.value, parting, allowed, span_s, mark.time)
         if span_s <= UNFELT_SPAN_S and back + GPS_LAG_MARKS <= count:
             earlier = marks[(course.marks_made - back - GPS_LAG_MARKS) % MARKS]
@@ -247,9 +251,9 @@ def _date_onset(course: Record, marks: Record, sign: Record) -> None:
     now, earliest, clearest = course.now, sign.start, 0.0
     for mark in marks[: min(course.marks_made, MARKS)]:
         if sign.check == Check.DRIFT:
-            gap_m = abs(now.unexplained_m - mark.unexplained_m)
+            gap_m = size(now.unexplained_m - mark.unexplained_m)
         else:
-            gap_m = abs(now.unestimated_m - mark.unestimated_m)
+            gap_m = size(now.unestimated_m - mark.unestimated_m)
         clarity = gap_m / math.sqrt(now.elapsed_s - mark.elapsed_s + ONSET_S)
         if clarity > clearest and mark.time >= earliest:
             clearest, sign.start = clarity, mark.time
@@ -259,7 +263,7 @@ def _date_onset(course: Record, marks: Record, sign: Record) -> None:
 def _may_be_jolt(vehicle: Record, course: Record, mark: Record) -> bool:
     """A crash or a catapult can fall between two samples of the accelerometers."""
     is_launch = course.now.elapsed_s - course.slow_s < LAUNCH_S
-    is_slowing = abs(course.now.velocity) < abs(mark.velocity)
+    is_slowing = size(course.now.velocity) < size(mark.velocity)
     return is_slowing or (is_launch and vehicle.vehicle_type == FIXED_WING)
 
 

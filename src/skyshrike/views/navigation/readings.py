@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from skyshrike.kernels.memory import record_type
+from skyshrike.kernels.jit import kernel
+from skyshrike.kernels.memory import clear, record_type
 from skyshrike.views.mavlink.layouts import id_of, unpack
-from skyshrike.views.mavlink.records import LATEST_COPY_NS
+from skyshrike.views.mavlink.records import ARMED, DEGREES, is_late_copy
 
 GRAVITY_M_S2 = 9.80665
 METRES_PER_DILUTION = 1.5  # for a receiver that does not state its accuracy
 USUAL_ERROR_M = 2.0  # for one that states neither
 UNKNOWN_U8, UNKNOWN_U16 = 0xFF, 0xFFFF
-ARMED, STANDBY, ON_GROUND = 0x80, 3, 1
+STANDBY, ON_GROUND = 3, 1
 KNOWS_POSITION = 0x10  # among an estimator's flags
 
 
@@ -33,6 +34,7 @@ class Topic(IntEnum):
 
 
 READING = record_type(
+    at="i8",  # among the messages
     time="i8",  # these five as in its message
     clock="i8",
     session="i8",
@@ -75,7 +77,7 @@ def _heartbeat(sent: np.ndarray) -> Fields:
 
 
 def _position(sent: np.ndarray) -> Fields:
-    return {"latitude": sent["lat"] / 1e7, "longitude": sent["lon"] / 1e7}
+    return {"latitude": sent["lat"] / DEGREES, "longitude": sent["lon"] / DEGREES}
 
 
 def _fix(sent: np.ndarray) -> Fields:
@@ -148,22 +150,37 @@ _READERS: dict[str, tuple[Topic, Callable[[np.ndarray], Fields]]] = {
 }
 
 
-def readings_of(messages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the messages of use are, and their readings."""
-    ids, repeats_ns = messages["id"].copy(), messages["repeats_ns"]
-    feeds = [id_of(name) for name, (topic, _) in _READERS.items() if topic == Topic.FEED]
-    picks = np.flatnonzero(
-        np.isin(ids, list(map(id_of, _READERS)))
-        & (messages["from_autopilot"] | np.isin(ids, feeds))
-        & ((repeats_ns < 0) | (repeats_ns > LATEST_COPY_NS))
-    )
-    ids, readings = ids[picks], np.zeros(len(picks), READING)
-    for field in ("time", "clock", "session", "system", "component"):
-        readings[field] = messages[field][picks]
-    for name, (topic, read) in _READERS.items():
-        if len(at := np.flatnonzero(ids == id_of(name))):
-            readings["topic"][at] = topic
-            with np.errstate(all="ignore"):  # a float on the wire may be anything
-                for field, values in read(unpack(messages["payload"][picks[at]], name)).items():
+_IDS, _TOPICS = np.array([(id_of(name), topic) for name, (topic, _) in _READERS.items()]).T.copy()
+_READER_OF = np.full(_IDS.max() + 1, -1)
+_READER_OF[_IDS] = range(len(_IDS))
+
+
+def readings_of(messages: np.ndarray) -> np.ndarray:
+    """One for each message of use."""
+    readings, readers = np.empty(len(messages), READING), np.empty(len(messages), np.uint8)
+    count = _pick(messages, readings, readers)
+    readings, readers, payloads = readings[:count], readers[:count], messages["payload"]
+    with np.errstate(all="ignore"):  # a float on the wire may be anything
+        for reader, (name, (_, read)) in enumerate(_READERS.items()):
+            if len(at := np.flatnonzero(readers == reader)):
+                for field, values in read(unpack(payloads, readings["at"][at], name)).items():
                     readings[field][at] = values
-    return picks, readings
+    return readings
+
+
+@kernel
+def _pick(messages: np.ndarray, readings: np.ndarray, readers: np.ndarray) -> int:
+    count = 0
+    for at in range(len(messages)):
+        message, reading = messages[at], readings[count]
+        reader = _READER_OF[message.id] if message.id < len(_READER_OF) else -1
+        if reader < 0 or is_late_copy(message):
+            continue
+        if message.from_autopilot or _TOPICS[reader] == Topic.FEED:
+            clear(reading)
+            reading.at, reading.topic, readers[count] = at, _TOPICS[reader], reader
+            reading.time, reading.clock = message.time, message.clock
+            reading.session, reading.system = message.session, message.system
+            reading.component = message.component
+            count += 1
+    return count

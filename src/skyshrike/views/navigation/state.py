@@ -2,8 +2,8 @@
 
 import math
 
+from skyshrike import earth
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.earth import METRES_PER_DEGREE
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import record_type
 
@@ -94,10 +94,10 @@ VEHICLE = record_type(
 )
 
 SIGN = record_type(
+    at="i8",  # among the readings
     start="i8",
     system="i8",
     armed="i8",
-    flying="i8",
     # departures
     check="i8",
     observed="f8",
@@ -124,6 +124,15 @@ SIGN = record_type(
 )
 
 
+_is_position, _offset_m = inline(earth.is_position), inline(earth.offset_m)
+
+
+@inline
+def size(vector: complex) -> float:
+    """`abs` guards against overflow, at ten times the cost."""
+    return math.sqrt(vector.real * vector.real + vector.imag * vector.imag)
+
+
 @inline
 def seconds_since(clock: int, reading: Record) -> float:
     return (reading.clock - clock) / NS_PER_S
@@ -131,7 +140,7 @@ def seconds_since(clock: int, reading: Record) -> float:
 
 @inline
 def has_position(reading: Record) -> bool:
-    return reading.latitude != 0 or reading.longitude != 0
+    return _is_position(reading.latitude, reading.longitude)
 
 
 @inline
@@ -146,7 +155,5 @@ def is_upset(vehicle: Record, reading: Record, for_s: float) -> bool:
 
 @inline
 def displacement(origin: Record, reading: Record) -> complex:
-    """In metres, on a plane: exact enough nearby, and large whenever the true distance is."""
-    east = (reading.longitude - origin.longitude + 180) % 360 - 180
-    east *= math.cos(math.radians(reading.latitude + origin.latitude) / 2)
-    return complex(reading.latitude - origin.latitude, east) * METRES_PER_DEGREE
+    east, north = _offset_m(origin.latitude, origin.longitude, reading.latitude, reading.longitude)
+    return complex(north, east)

@@ -8,8 +8,7 @@ import numpy as np
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel
 from skyshrike.kernels.memory import clear, new_table
-from skyshrike.kernels.recent import UNSEEN, peek
-from skyshrike.views.mavlink.records import Table, find_row, new_keyed
+from skyshrike.views.mavlink.keyed import Table, find_row, known_row, new_keyed
 from skyshrike.views.navigation.feeds import follow_feed
 from skyshrike.views.navigation.motion import feel, follow, is_worth_a_row
 from skyshrike.views.navigation.readings import Topic
@@ -46,13 +45,15 @@ def new_fleet() -> Fleet:
 
 
 @kernel
-def track(readings: np.ndarray, fleet: Fleet, signs: np.ndarray) -> None:
-    """Fill in the zeroed sign of each reading."""
+def track(readings: np.ndarray, fleet: Fleet, signs: np.ndarray) -> int:
+    """Write the signs that are a row in some view, and return their number."""
+    count = 0
     for at in range(len(readings)):
-        reading, sign = readings[at], signs[at]
+        reading, sign = readings[at], signs[count]
+        clear(sign)
         row = _row_of(fleet.vehicles, reading)
         vehicle, topic = fleet.vehicles.rows[row], reading.topic
-        sign.start = reading.time
+        sign.at, sign.start = at, reading.time
         if topic == Topic.FIX or topic == Topic.ESTIMATE:
             _take_position(vehicle, fleet.marks[2 * row + (topic == Topic.FIX)], reading, sign)
         elif topic == Topic.INTEGRITY:
@@ -62,17 +63,19 @@ def track(readings: np.ndarray, fleet: Fleet, signs: np.ndarray) -> None:
                 follow_feed(vehicle, reading, sign)
         else:
             _take_state(vehicle, reading)
-        sign.system, sign.test_ratio = vehicle.system, vehicle.test_ratio
-        sign.flying = vehicle.flying_clock != 0
-        is_moving = abs(vehicle.receiver.now.velocity) > MOVING_M_S
-        sign.armed = vehicle.is_armed if vehicle.has_heartbeat else is_moving
+        if sign.departures or sign.outages or sign.warnings or sign.feeds:
+            sign.system, sign.test_ratio = vehicle.system, vehicle.test_ratio
+            is_moving = abs(vehicle.receiver.now.velocity) > MOVING_M_S
+            sign.armed = vehicle.is_armed if vehicle.has_heartbeat else is_moving
+            count += 1
+    return count
 
 
 @inline
 def _row_of(vehicles: Table, reading: Record) -> int:
     """A feed names no target, so it is its own system's or else the session's first vehicle's."""
     session, system = mix(1, reading.session), reading.system
-    if peek(vehicles.keys, mix(session, system)) == UNSEEN:
+    if known_row(vehicles.keys, mix(session, system)) < 0:
         row, is_new = find_row(
             vehicles.keys, vehicles.counts, mix(session, ANY_SYSTEM), reading.clock
         )
@@ -137,8 +140,9 @@ def _take_position(vehicle: Record, marks: np.ndarray, reading: Record, sign: Re
         return
     if not is_fix and has_position(reading):
         _take_velocity(vehicle, reading)
-    follow(vehicle, course, marks, reading, sign)
-    if is_fix or _is_estimate_alone(vehicle, reading):
+    is_judged = is_fix or _is_estimate_alone(vehicle, reading)
+    follow(vehicle, course, marks, reading, sign, is_judged)
+    if is_judged:
         sign.departures = is_worth_a_row(vehicle, reading, sign)
     if is_fix:
         follow_reception(vehicle, reading, arrival_s, sign)
