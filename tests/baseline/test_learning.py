@@ -113,6 +113,7 @@ def test_weeks_of_logs_keep_a_nightly_backup_and_forget_old_habits(anomalies, tm
     history = model.predictor.profiles["source"].history
     assert POLLER.ip in history.peaks.hosts
     assert len(history.peaks.hosts) <= MOST_HOSTS + 1
+    assert model.predictor.is_full
     assert len(np.unique(history.peaks.keys[:, 1])) <= MOST_PERIODS
     assert len(history.sample.counts) <= MOST_PERIODS * SAMPLED_PER_PERIOD
 

@@ -148,7 +148,8 @@ def test_saved_labels_are_not_formulas(command, flows):
         (["flows.csv", "--group", "size", "--test", "flows.csv"], "give one of them"),
         (["flows.csv", "--test", "narrow.csv"], "no column 'rate'"),
         (["flows.csv", "--test", "bare.csv"], "no column of labels"),
-        (["calm.csv"], "only 1 class"),
+        (["calm.csv"], "every row is 'normal'"),
+        (["measured.csv"], "30 rows have 30 different labels"),
         (["pair.csv"], "too few distinct rows"),
     ],
 )
@@ -156,5 +157,6 @@ def test_mistakes_are_named(command, flows, arguments, message):
     flows().drop("rate").write_csv("narrow.csv")
     flows().drop("label").write_csv("bare.csv")
     flows().filter(label="normal").write_csv("calm.csv")
+    flows(30).with_columns(label=np.arange(30) / 7).write_csv("measured.csv")
     Path("pair.csv").write_text("x,label\n1.5,normal\n2.5,dos\n")
     assert re.search(message, command("compare", *arguments, status=2).err)

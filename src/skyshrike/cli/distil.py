@@ -36,6 +36,7 @@ def distil(
     check_writable(out)
     from skyshrike.export import distillation
     from skyshrike.export.sources import load_for_gateway, model_path
+    from skyshrike.methods.fused.predictor import FusedBelief
     from skyshrike.methods.model_file import save_model
     from skyshrike.methods.progress import Progress
     from skyshrike.tables import read_for
@@ -54,7 +55,7 @@ def distil(
     with within(table_file), progress(lambda: (state.share, 1, state.stage)):
         result = distillation.distil(teacher, table, test_table, max_rules, state)
     save_model(result.model, out)
-    if teacher.card.method == "fused":
+    if isinstance(teacher.predictor, FusedBelief) and teacher.predictor.alarm:
         say("warning: rules miss many new attack types that fused catches; measure with --test")
     if not result.are_unseen:
         say("warning: too few distinct rows to hold any out, so scores flatter; give --test")

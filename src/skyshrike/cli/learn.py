@@ -30,6 +30,7 @@ def learn(
         raise InputError(f"{out}: there is no baseline to update; leave out --update to start one")
     limit_threads(threads)
     from skyshrike.detectors.anomaly.windows import baseline_in
+    from skyshrike.methods.baseline.history import MOST_HOSTS
     from skyshrike.methods.model_file import save_model
     from skyshrike.pipeline.inputs import open_source
     from skyshrike.pipeline.learn import learn_from, read_baseline
@@ -52,6 +53,8 @@ def learn(
     if baseline.missing_s:
         say(f"{out} is {baseline.state}; add that with `skyshrike learn --update`")
         return
+    if baseline.is_full:
+        say(f"warning: it keeps only the {MOST_HOSTS:,} hosts that it saw most often")
     if left_out := baseline.left_out():
         say(left_out)
     say(f"{out} has {baseline.state}, with ranges for {counted(len(baseline.hosts()), 'host')}")

@@ -14,7 +14,7 @@ from skyshrike.cli.messages import progress, say
 from skyshrike.cli.models import Task, dropped_lines
 from skyshrike.cli.options import output
 from skyshrike.cli.signals import handled_by, leave
-from skyshrike.errors import InputError, check_known
+from skyshrike.errors import InputError, check_known, within
 from skyshrike.files import check_writable, protect
 from skyshrike.methods.catalogue import METHODS
 from skyshrike.sinks.plain import printable
@@ -23,7 +23,6 @@ from skyshrike.words import counted
 if TYPE_CHECKING:
     from skyshrike.methods.estimator import Estimator
     from skyshrike.methods.progress import Progress
-    from skyshrike.research.dataset import Dataset
     from skyshrike.tables import Table
 
 
@@ -100,9 +99,10 @@ def train(
     with progress(lambda: (0, None, "reading")):
         table = read_table(table_file, label=label, task=task and task.value)
         data = Dataset.to_learn(table, table_file)
-    classes = _classes(data, table, table_file)
+    with within(f"{table_file}: by column {table.label!r}"):
+        data.check_learnable()
     if unknown and "unknown" in estimator.get_params():
-        estimator.set_params(unknown=task == Task.CATEGORY or names_an_attack(classes))
+        estimator.set_params(unknown=task == Task.CATEGORY or names_an_attack(set(data.labels)))
     for line in _account(table):
         say(line)
 
@@ -143,16 +143,6 @@ def _estimator(method: str, **options: Any) -> "Estimator":
         if not given.get("budget", estimator.presets[given["preset"]].budget):
             say(f"warning: --optimiser does nothing while {method}'s budget is 0; give a --budget")
     return estimator.set_params(**given)
-
-
-def _classes(data: "Dataset", table: "Table", path: Path) -> list[str]:
-    classes = sorted(set(data.labels.tolist()))
-    if len(classes) < 2:
-        raise InputError(
-            f"{path}: by column {table.label!r} every row is {classes[0]!r};"
-            " give rows of at least two classes"
-        )
-    return classes
 
 
 def _account(table: "Table") -> Iterator[str]:

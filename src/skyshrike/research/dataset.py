@@ -16,6 +16,7 @@ from skyshrike.research.splits import Split
 from skyshrike.tables import Table
 
 FEWEST_SAMPLED = 4  # rows of a class
+FEW_CLASSES = 10  # a tiny table may have one row of each
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,18 @@ class Dataset:
     def to_learn(cls, table: Table, path: Path) -> Self:
         """With the finest labels that the file has, such as KDD's 22 types behind its families."""
         return replace(cls.of(table, path), types=attack_types(table))
+
+    def check_learnable(self) -> None:
+        classes = np.unique(self.labels).tolist()
+        if len(classes) < 2:
+            raise InputError(f"every row is {classes[0]!r}; give rows of at least two classes")
+        if len(classes) > max(len(self) / 2, FEW_CLASSES):
+            raise InputError(
+                f"{len(self):,} rows have {len(classes):,} different labels, so those are no"
+                " classes; name another column with --label"
+            )
+        if not self.features.width:
+            raise InputError("no feature is left to learn from; supply more columns")
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from skyshrike.errors import InputError, check_known, within
+from skyshrike.errors import check_known, within
 from skyshrike.methods.schema import draw_schema, name_key
 from skyshrike.research.dataset import Dataset, group_numbers
 from skyshrike.research.splits import Split, hold_out
@@ -88,7 +88,7 @@ def split_table(path: Path, table: Table, seeds: Sequence[int], group: str | Non
             column = _column(table, group)
             groups, together = group_numbers(column.to_frame()), f"rows of one {column.name!r}"
             data = replace(data, features=data.features.drop(column.name, strict=False))
-        _check_learnable(data)
+        data.check_learnable()
         splits = [hold_out(data.labels, seed, groups=groups) for seed in seeds]
     return Design(data, splits, f"stratified 70/30 splits, {together} on one side", table.notes)
 
@@ -96,7 +96,7 @@ def split_table(path: Path, table: Table, seeds: Sequence[int], group: str | Non
 def pair_tables(path: Path, table: Table, test_path: Path, seeds: Sequence[int]) -> Design:
     train = Dataset.to_learn(table, path)
     with within(path):
-        _check_learnable(train)
+        train.check_learnable()
     schema = draw_schema(train.features, np.unique(train.labels).tolist())
     other = read_like(schema, test_path, label=table.label, task=table.task)
     test = Dataset.of(other, test_path)
@@ -109,13 +109,6 @@ def pair_tables(path: Path, table: Table, test_path: Path, seeds: Sequence[int])
         )
     protocol = f"trained on {path.name} and tested on {test_path.name}"
     return Design(data, splits, protocol, notes, first_test_row=len(train))
-
-
-def _check_learnable(data: Dataset) -> None:
-    if len(np.unique(data.labels)) < 2:
-        raise InputError("the labels hold only 1 class; supply rows of at least two")
-    if not data.features.width:
-        raise InputError("no feature is left to learn from; supply more columns")
 
 
 def _column(table: Table, name: str) -> pl.Series:

@@ -7,6 +7,7 @@ import numpy as np
 
 from skyshrike.methods.arrays import Floats
 from skyshrike.methods.baseline.heard import length_s
+from skyshrike.methods.baseline.history import MOST_HOSTS
 from skyshrike.methods.baseline.measures import Measures
 from skyshrike.methods.baseline.profile import Profile, as_belief
 from skyshrike.methods.predictor import Predictor
@@ -51,6 +52,11 @@ class Baseline(Predictor):
     def hosts(self) -> set[str]:
         """Those with a range of their own."""
         return {host for one in self.profiles.values() for host in one.ranges.hosts[1:]}
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it has forgotten hosts, or would forget one more."""
+        return any(len(one.history.peaks.hosts) > MOST_HOSTS for one in self.profiles.values())
 
     def left_out(self) -> str | None:
         hosts = sorted({host for one in self.profiles.values() for host in one.left_out})
