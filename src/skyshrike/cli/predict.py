@@ -29,6 +29,7 @@ def predict(
     ] = STANDARD_OUTPUT,
 ) -> None:
     """Write a prediction, and the belief in it, for each row of a table."""
+    from skyshrike.pipeline.threads import read_ahead
     from skyshrike.sinks.table_file import write_csv, writer_for
     from skyshrike.tables import FeatureStream
 
@@ -38,7 +39,7 @@ def predict(
     classes = [class_cell(name) if write is write_csv else name for name in model.schema.classes]
     stream = FeatureStream(model.schema, table_file)
     with output(out, "wb") as file, progress(lambda: (0, None, counted(stream.rows, "row")), file):
-        write(_verdicts(model, classes, stream), file)
+        write(_verdicts(model, classes, read_ahead(stream, 1)), file)
 
     for note in stream.notes:
         say(f"warning: {note}")
