@@ -17,6 +17,7 @@ from tests.methods.published import FIXTURES
 from tests.methods.tables import flows, quick
 from tests.traffic import capture
 
+PAPER_FORMS = "ebrb", "flbs", "dbn-rules"  # their files hold other parts than the defaults' do
 WINDOWS = [
     ("source", 300, 0, 300, 1, 1, 0, 1500, 120_000, 300_000),  # busier than usual
     ("source", 300, 300, 300, 1, 300, 0, 300, 12_000, 12_000),  # a port scan
@@ -32,6 +33,10 @@ def main() -> None:
         path = folder / f"{method}.safetensors"
         if not path.exists():
             write(path, quick(method).fit(*flows()).model_, rows)
+    for method in PAPER_FORMS:
+        path = folder / f"{method}-paper.safetensors"
+        if not path.exists():
+            write(path, quick(method, preset="paper").fit(*flows()).model_, rows)
     path = folder / f"{BASELINE}.safetensors"
     if not path.exists():
         with TemporaryDirectory() as scratch:
