@@ -78,6 +78,12 @@ def header_of(frame: Bytes) -> tuple[int, int, int, int]:
     return read_u8(frame, at), read_u8(frame, at + 1), read_u8(frame, at + 2), message
 
 
+@inline
+def frame_bytes(frame: Bytes) -> int:
+    trailer = CHECKSUM_BYTES + SIGNATURE_BYTES * is_signed(frame)
+    return payload_at(frame) + read_u8(frame, LENGTH_AT) + trailer
+
+
 @step
 def check_frame(data: Bytes) -> tuple[Framing, int]:
     """What `data`, which is not empty, starts with, and the length of that frame."""
@@ -87,8 +93,7 @@ def check_frame(data: Bytes) -> tuple[Framing, int]:
         return Framing.PARTIAL, 0
     if is_v2(data) and read_u8(data, INCOMPATIBLE_AT) & ~SIGNED:
         return Framing.BROKEN, 0
-    end = payload_at(data) + read_u8(data, LENGTH_AT)
-    length = end + CHECKSUM_BYTES + SIGNATURE_BYTES * is_signed(data)
+    end, length = payload_at(data) + read_u8(data, LENGTH_AT), frame_bytes(data)
     if length > len(data):
         return Framing.PARTIAL, length
     seed = _seed_of(header_of(data)[3])

@@ -6,6 +6,9 @@ from importlib.resources import files
 import numpy as np
 
 from skyshrike.errors import check_known
+from skyshrike.kernels.jit import Record, inline, widen
+
+SET_IDS = 512  # the messages that are looked for all have lower ids
 
 
 @cache
@@ -35,6 +38,18 @@ def ids_of(listed: str) -> tuple[int, ...]:
     (0, 30)
     """
     return tuple(map(id_of, listed.split()))
+
+
+def id_set(listed: str) -> np.ndarray:
+    """For `is_among`. A kernel would compare a tuple's ids one by one, and mispredict."""
+    flags = np.zeros(SET_IDS + 1, bool)
+    flags[:SET_IDS][list(ids_of(listed))] = True
+    return flags
+
+
+@inline
+def is_among(message: Record, ids: np.ndarray) -> bool:
+    return ids[min(widen(message.id), SET_IDS)]
 
 
 @cache

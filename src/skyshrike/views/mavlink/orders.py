@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 
 from skyshrike.kernels.memory import record_type
-from skyshrike.views.mavlink.layouts import ids_of, layout_of, names, unpack
+from skyshrike.views.mavlink.layouts import id_set, layout_of, names, unpack
 
-COMMANDS = ids_of(
+COMMANDS = id_set(
     "COMMAND_LONG COMMAND_INT SET_MODE PARAM_SET MISSION_COUNT MISSION_CLEAR_ALL MISSION_ITEM "
     "MISSION_ITEM_INT MISSION_SET_CURRENT MISSION_WRITE_PARTIAL_LIST SET_HOME_POSITION "
     "SET_GPS_GLOBAL_ORIGIN FENCE_POINT RALLY_POINT LOG_ERASE SERIAL_CONTROL SETUP_SIGNING "
     "FILE_TRANSFER_PROTOCOL"
 )
-STEERING = ids_of(
+STEERING = id_set(
     "MANUAL_CONTROL RC_CHANNELS_OVERRIDE SET_ATTITUDE_TARGET SET_POSITION_TARGET_LOCAL_NED "
     "SET_POSITION_TARGET_GLOBAL_INT"
 )
+ORDERS = COMMANDS | STEERING
 
 
 class Danger(IntEnum):
@@ -78,29 +79,31 @@ ORDER = record_type(
     armed_danger="u1",  # to an armed vehicle
     action="S59",  # in UTF-8
 )
-_IS_ORDER = np.isin(range(max(COMMANDS + STEERING) + 2), COMMANDS + STEERING)
 
 
 def read_orders(messages: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """An ORDER for each of those rows."""
     orders, ids = np.zeros(len(rows), ORDER), messages["id"][rows]
-    for number in np.unique(ids[_IS_ORDER.take(ids, mode="clip")]).tolist():
+    for number in np.unique(ids[ORDERS.take(ids, mode="clip")]).tolist():
         at, name = np.flatnonzero(ids == number), names()[number]
         sent = unpack(messages["payload"], rows[at], name)
-        orders[at] = [_read(name, one) for one in sent.view(f"V{sent.itemsize}").tolist()]
+        read = [_read(name, one) for one in sent.view(f"V{sent.itemsize}").tolist()]
+        orders.view(f"V{ORDER.itemsize}")[at] = read
     return orders
 
 
 @lru_cache(1024)  # a flood repeats itself
-def _read(name: str, payload: bytes) -> tuple[bool, int, int, int, int, bytes]:
+def _read(name: str, payload: bytes) -> bytes:
+    """The bytes of an ORDER."""
     layout = layout_of(name)
     values = dict(zip(layout.names or (), np.frombuffer(payload, layout).item(), strict=True))
     if not (meaning := _meaning(name, values)):
-        return False, 0, 0, 0, 0, b""
+        return bytes(ORDER.itemsize)
     action, danger = meaning
     armed_danger = Danger.DANGEROUS if action == "disarm" else danger
     system = values.get("target_system") or values.get("target") or 0
-    return True, system, values.get("target_component", 0), danger, armed_danger, action.encode()
+    order = True, system, values.get("target_component", 0), danger, armed_danger, action.encode()
+    return np.array(order, ORDER).tobytes()
 
 
 def _meaning(name: str, values: dict[str, Any]) -> tuple[str, Danger] | None:

@@ -9,6 +9,7 @@ from skyshrike.capture.mavlink import (
     LONGEST_FRAME_BYTES,
     Framing,
     check_frame,
+    frame_bytes,
     header_of,
     is_signed,
     is_start,
@@ -89,8 +90,13 @@ def _read_stream(
     if heard >= len(body):
         return count
     is_late = packet.protocol != TCP and packet.clock - stream.clock > LONGEST_SPLIT_NS
-    if is_late or (packet.content == Content.MAVLINK and not heard):  # it starts with a frame
+    starts_whole = packet.content == Content.MAVLINK and not heard  # the decoder has checked it
+    if is_late or starts_whole:
         stream.held_bytes, stream.is_lost = 0, False
+    if starts_whole:
+        heard = frame_bytes(body)
+        _fill(out[count], packet, body[:heard])
+        count += 1
     stream.clock = packet.clock
     data = joined[: stream.held_bytes + len(body) - heard]
     copy_bytes(data, stream.held[: stream.held_bytes])

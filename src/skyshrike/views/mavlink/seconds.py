@@ -8,19 +8,19 @@ from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_record, new_table, record_type
 from skyshrike.kernels.wire import read_u32_le
 from skyshrike.views.ends import set_ends
-from skyshrike.views.mavlink.layouts import ids_of, offset_of
+from skyshrike.views.mavlink.layouts import id_set, ids_of, is_among, offset_of
 from skyshrike.views.mavlink.messages import LONGEST_RUN
 from skyshrike.views.mavlink.records import DEGREES, sender_key
 
 MOST_SENDERS = 1 << 14  # in one second
 FIX_2D = 2
 
-_GREETINGS = ids_of(
+_GREETINGS = id_set(
     "HEARTBEAT PING PARAM_REQUEST_LIST MISSION_REQUEST_LIST LOG_REQUEST_LIST MISSION_CLEAR_ALL"
 )
-_COMMANDS = ids_of("COMMAND_LONG COMMAND_INT SET_MODE REQUEST_DATA_STREAM MISSION_COUNT")
+_COMMANDS = id_set("COMMAND_LONG COMMAND_INT SET_MODE REQUEST_DATA_STREAM MISSION_COUNT")
 # Transfers and simulated sensors go as fast as the link lets them.
-_BULK = ids_of(
+_BULK = id_set(
     "PARAM_VALUE PARAM_EXT_VALUE LOG_DATA LOGGING_DATA FILE_TRANSFER_PROTOCOL ENCAPSULATED_DATA "
     "REMOTE_LOG_DATA_BLOCK REMOTE_LOG_BLOCK_STATUS MISSION_ITEM MISSION_ITEM_INT TERRAIN_DATA "
     "HIL_SENSOR HIL_STATE_QUATERNION HIL_ACTUATOR_CONTROLS TUNNEL"
@@ -117,10 +117,10 @@ def _begin(row: Record, message: Record) -> None:
 def _count(row: Record, message: Record) -> None:
     row.start, row.end = min(row.start, message.time), max(row.end, message.time)
     row.messages += 1
-    row.greetings += message.id in _GREETINGS
-    row.commands += message.id in _COMMANDS
+    row.greetings += is_among(message, _GREETINGS)
+    row.commands += is_among(message, _COMMANDS)
     if not message.from_autopilot:
-        row.others += message.id not in _BULK
+        row.others += not is_among(message, _BULK)
         return
     row.reports += 1
     is_fused, payload = message.id == _FUSED, message.payload

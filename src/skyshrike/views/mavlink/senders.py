@@ -11,7 +11,8 @@ from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_table, record_type
 from skyshrike.views.mavlink.keyed import Table, find_row, new_keyed
-from skyshrike.views.mavlink.orders import COMMANDS, STEERING
+from skyshrike.views.mavlink.layouts import is_among
+from skyshrike.views.mavlink.orders import COMMANDS, ORDERS, STEERING
 from skyshrike.views.mavlink.records import is_late_copy, is_old, sender_key
 from skyshrike.views.mavlink.sessions import HEARTBEAT
 
@@ -148,7 +149,7 @@ def _is_live(strand: Record, now: int) -> bool:
 def _use_number(message: Record, sender: Record, note: Record) -> None:
     sender.seen += 1
     used_at = sender.used_at[message.sequence]
-    is_order = message.id in COMMANDS or message.id in STEERING
+    is_order = is_among(message, ORDERS)
     if used_at and sender.seen - abs(used_at) < REUSE_MESSAGES:
         note.collides = used_at < 0
         if used_at > 0 and not is_order:
@@ -159,10 +160,9 @@ def _use_number(message: Record, sender: Record, note: Record) -> None:
 @inline
 def _is_notable(message: Record, strand: Record, note: Record) -> bool:
     """Of a stream of sticks or set points, one a second is enough."""
-    if message.id in STEERING and strand.steered_tick != message.tick:
+    if is_among(message, STEERING) and strand.steered_tick != message.tick:
         strand.steered_tick = message.tick
         return True
     is_odd = message.forged or (message.signed and is_old(message)) or message.leap != 0
-    return (
-        is_odd or note.resumes or note.collides or message.id == HEARTBEAT or message.id in COMMANDS
-    )
+    is_odd = is_odd or note.resumes or note.collides
+    return is_odd or message.id == HEARTBEAT or is_among(message, COMMANDS)

@@ -13,7 +13,7 @@ from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_record, record_type
 from skyshrike.kernels.wire import read_u32_le
 from skyshrike.views.mavlink.keyed import Table, find_row, known_row, new_keyed, new_keys
-from skyshrike.views.mavlink.layouts import id_of, ids_of, offset_of
+from skyshrike.views.mavlink.layouts import id_of, id_set, is_among, offset_of
 from skyshrike.views.mavlink.records import LATEST_COPY_NS, Leap, address_key
 
 PLACES = 1 << 12
@@ -25,8 +25,8 @@ NO_AUTOPILOT = 8  # in the heartbeat of a camera, a gimbal or a companion comput
 HEARTBEAT, SYSTEM_TIME = id_of("HEARTBEAT"), id_of("SYSTEM_TIME")
 _AUTOPILOT_AT = offset_of("HEARTBEAT", "autopilot")
 _SYSTEM_UPTIME_AT = offset_of("SYSTEM_TIME", "time_boot_ms")
-_TIMED = ids_of("ATTITUDE GLOBAL_POSITION_INT SYSTEM_TIME")  # the first two start with the uptime
-_REPORTS = ids_of("SYS_STATUS GPS_RAW_INT ATTITUDE GLOBAL_POSITION_INT VFR_HUD")
+_TIMED = id_set("ATTITUDE GLOBAL_POSITION_INT SYSTEM_TIME")  # the first two start with the uptime
+_REPORTS = id_set("SYS_STATUS GPS_RAW_INT ATTITUDE GLOBAL_POSITION_INT VFR_HUD")
 
 _PLACE = record_type(session="i8")
 # `boot` is the clock at which it would have booted. The former values are from before a reboot.
@@ -63,7 +63,7 @@ def assign_sessions(messages: np.ndarray, sessions: Sessions) -> None:
             row, is_new = find_row(autopilots.keys, autopilots.counts, key, message.clock)
             if is_new:
                 clear(autopilots.rows[row])
-            if message.id in _TIMED:
+            if is_among(message, _TIMED):
                 _follow_uptime(message, autopilots.rows[row], place, sessions.latest)
         message.session = place.session
 
@@ -75,7 +75,7 @@ def _is_report(message: Record) -> bool:
     if message.id == HEARTBEAT and message.payload[_AUTOPILOT_AT] == NO_AUTOPILOT:
         return False
     is_main = message.component <= AUTOPILOT_COMPONENT
-    return is_main and (message.id == HEARTBEAT or message.id in _REPORTS)
+    return is_main and (message.id == HEARTBEAT or is_among(message, _REPORTS))
 
 
 @inline

@@ -8,6 +8,7 @@ import numpy as np
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import record_type
+from skyshrike.views.mavlink.layouts import is_among
 from skyshrike.views.mavlink.orders import ORDER, STEERING
 from skyshrike.views.mavlink.records import MESSAGE, Leap, is_late_copy, is_old
 from skyshrike.views.mavlink.senders import NOTE, REORDERING_NS
@@ -47,7 +48,7 @@ def is_armed(order: Record, place: Record) -> bool:
 @inline
 def weigh_order(suspect: Record, place: Record, station: Record) -> None:
     signs, message = suspect.signs, suspect.message
-    signs.is_order, signs.steers = True, message.id in STEERING
+    signs.is_order, signs.steers = True, is_among(message, STEERING)
     signs.armed = is_armed(suspect.order, place)
     signs.onboard = place.is_vehicle[message.system] != 0 and not message.from_ground
     signs.practised = message.clock - station.first_order > WAIT_TICKS * NS_PER_S

@@ -8,6 +8,7 @@ from skyshrike.views.schema import TIME, fields
 from skyshrike.views.text import end_text, mac_text
 
 MILLIMETRES = 1000
+IS_CAPTURED = pl.col("protocol") > 0
 _SENDER = "input", "place", "system", "component", "protocol"
 
 
@@ -24,12 +25,12 @@ def vehicles_frame(seconds: np.ndarray) -> pl.DataFrame:
     located = pl.when("located")
     table = _finished(seconds, "session", "reports", "located", "fix_time", "lat", "lon", "alt")
     return table.with_columns(
-        source_mac=pl.when(pl.col("protocol") > 0).then(mac_text(seconds["source_mac"])),
+        source_mac=pl.when(IS_CAPTURED).then(mac_text(seconds["source_mac"])),
         fix_time=located.then("fix_time"),
         latitude=located.then(pl.col("lat") / DEGREES).round(7),
         longitude=located.then(pl.col("lon") / DEGREES).round(7),
         altitude_m=located.then(pl.col("alt") / MILLIMETRES).round(3),
-        logged=(pl.col("protocol") == 0).cast(int),
+        logged=(~IS_CAPTURED).cast(int),
         located=pl.col("located").cast(int),
     )
 
@@ -52,13 +53,16 @@ def rates_frame(seconds: np.ndarray) -> pl.DataFrame:
 
 
 def with_ends(table: pl.DataFrame, records: np.ndarray) -> pl.DataFrame:
-    """With `start` and `end` as times, and the records' addresses, which a flight log lacks."""
-    is_captured = pl.col("protocol") > 0
-    texts = dict.fromkeys(("source", "target"), pl.lit(None, pl.String))
-    if records["protocol"].any():
-        for end, text in end_text(records, *texts).items():
-            texts[end] = pl.when(is_captured).then(text)
-    return table.with_columns(pl.col("start", "end").cast(TIME), **texts)
+    """With `start` and `end` as times, and the records' addresses."""
+    return table.with_columns(pl.col("start", "end").cast(TIME), **addresses(records))
+
+
+def addresses(records: np.ndarray) -> dict[str, pl.Expr]:
+    """`source` and `target`, for a table with the records' `protocol`. A flight log has none."""
+    ends = "source", "target"
+    if not records["protocol"].any():
+        return dict.fromkeys(ends, pl.lit(None, pl.String))
+    return {end: pl.when(IS_CAPTURED).then(text) for end, text in end_text(records, *ends).items()}
 
 
 def _finished(seconds: np.ndarray, *names: str) -> pl.DataFrame:

@@ -12,12 +12,11 @@ from skyshrike.stream.batches import Batch
 from skyshrike.views.mavlink.layouts import id_of, ids_of, layout_of, names, unpack
 from skyshrike.views.mavlink.messages import Messages
 from skyshrike.views.mavlink.records import MESSAGE, PAYLOAD_BYTES
+from skyshrike.views.mavlink.tables import IS_CAPTURED, addresses
 from skyshrike.views.schema import TIME, Column
-from skyshrike.views.text import address_text
 
 SECRETS = ids_of("SETUP_SIGNING AUTH_KEY CHANGE_OPERATOR_CONTROL WIFI_CONFIG_AP AIRLINK_AUTH")
 
-_IS_CAPTURED = pl.col("protocol") > 0
 COLUMNS = (
     Column("time", "", "When it was captured or logged", pl.col("time").cast(TIME)),
     Column("system", "", "The sender's system id"),
@@ -29,9 +28,9 @@ COLUMNS = (
     Column("signed", "", "Whether it carries a signature, good or bad", pl.col("signed") > 0),
     Column("session", "", "Counts each flight log, or vehicle's address, and each reboot, from 1"),
     Column("source", "", "The sender's IP address; null in a flight log"),
-    Column("source_port", "", "The sender's port", pl.when(_IS_CAPTURED).then("source_port")),
+    Column("source_port", "", "The sender's port", pl.when(IS_CAPTURED).then("source_port")),
     Column("target", "", "The receiver's IP address"),
-    Column("target_port", "", "The receiver's port", pl.when(_IS_CAPTURED).then("target_port")),
+    Column("target_port", "", "The receiver's port", pl.when(IS_CAPTURED).then("target_port")),
     Column(
         "payload",
         "",
@@ -52,9 +51,9 @@ _DIGIT_PAIRS = np.frombuffer(bytes(range(256)).hex().encode(), np.uint16)
 def parts(batches: Iterable[Batch]) -> Iterator[pl.DataFrame]:
     messages, is_empty = Messages(), True
     for batch in batches:
-        if frames := list(map(mavlink_frame, messages.runs(batch))):
+        if frames := list(map(_raw_frame, messages.runs(batch))):
             is_empty = False
-            yield pl.concat(frames)
+            yield _finished(pl.concat(frames))
     if is_empty:
         yield mavlink_frame(np.empty(0, MESSAGE))
 
@@ -84,19 +83,26 @@ def _field(values: np.ndarray) -> pl.Series:
 
 
 def mavlink_frame(records: np.ndarray) -> pl.DataFrame:
-    text = np.empty(PAYLOAD_BYTES * len(records), np.uint16)
+    return _finished(_raw_frame(records))
+
+
+def _raw_frame(records: np.ndarray) -> pl.DataFrame:
+    text = np.empty(records["length"].sum(dtype=int) + len(records), np.uint16)
     numbers = np.empty((len(_NUMBERS), len(records)), np.int64)
-    pairs = _write_out(records, numbers, text)
-    raw = pl.DataFrame(dict(zip(_NUMBERS, numbers, strict=True)))
+    _write_out(records, numbers, text)
+    payloads = pl.Series([str(text.data, "ascii")]).str.split(_SEPARATOR)[0][: len(records)]
+    columns = dict(zip(_NUMBERS, numbers, strict=True)) | {"payload": payloads}
+    return pl.DataFrame(columns).with_columns(**addresses(records))
+
+
+def _finished(raw: pl.DataFrame) -> pl.DataFrame:
     name = raw["id"].replace_strict(*_names(), default=None)
-    payloads = pl.Series([str(text[:pairs].data, "ascii")]).str.split(_SEPARATOR)[0][: len(records)]
     return raw.with_columns(
         message=name.fill_null("UNKNOWN_" + raw["id"].cast(pl.String))
         if name.has_nulls()
         else name,
         # A damaged id could hide a secret among the unknown.
-        payload=pl.when(name.is_not_null() & ~pl.col("id").is_in(SECRETS)).then(payloads),
-        **{end: _addresses(records, end, raw["protocol"]) for end in ("source", "target")},
+        payload=pl.when(name.is_not_null() & ~pl.col("id").is_in(SECRETS)).then("payload"),
     ).select(column.expression() for column in COLUMNS)
 
 
@@ -105,15 +111,9 @@ def _names() -> tuple[pl.Series, pl.Series]:
     return pl.Series(list(names())), pl.Series(list(names().values()))
 
 
-def _addresses(records: np.ndarray, end: str, protocols: pl.Series) -> pl.Expr:
-    if not protocols.sum():
-        return pl.lit(None, pl.String)
-    return pl.when(_IS_CAPTURED).then(address_text(records[f"{end}_high"], records[f"{end}_low"]))
-
-
 @kernel
-def _write_out(messages: np.ndarray, numbers: np.ndarray, text: np.ndarray) -> int:
-    """In one pass over the records. Return how many pairs of characters."""
+def _write_out(messages: np.ndarray, numbers: np.ndarray, text: np.ndarray) -> None:
+    """In one pass over the records. `text` holds pairs of characters."""
     at = 0
     for row in range(len(messages)):
         message = messages[row]
@@ -124,7 +124,6 @@ def _write_out(messages: np.ndarray, numbers: np.ndarray, text: np.ndarray) -> i
             digits[index] = _DIGIT_PAIRS[payload[index]]
         digits[message.length] = _SEPARATOR_PAIR
         at += message.length + 1
-    return at
 
 
 @inline
