@@ -1,12 +1,13 @@
 """What every detector does: judge a view's rows by belief rules, and describe those that pass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+import numpy as np
 import polars as pl
 
 from skyshrike.decode.records import Kind
@@ -31,7 +32,10 @@ class Fix(NamedTuple):
     altitude_m: float | None
 
 
-@dataclass(frozen=True, kw_only=True)
+Track = Sequence[Fix] | np.ndarray  # or records of those four, with NaN for no altitude
+
+
+@dataclass(slots=True, kw_only=True)
 class Account:
     """A detector's description of one row that it believes."""
 
@@ -45,11 +49,13 @@ class Account:
     details: dict[str, Any] = field(default_factory=dict)
     size: float = 0  # of a detector's accounts of one event, the incident keeps the largest
     support: float = 1  # a detector's evidence counts once this adds up to 1 in the event
+    is_total: bool = False  # it sums up its event so far, so its target may not stay the event's
     may_be_decoy: bool = False  # sources that do the same to one target at once are one event
     side_effect_of: tuple[str, ...] = ()  # kinds whose event between the parties would explain it
+    cause_subject: Hashable = None  # of that event, if it is not (source, target)
     # A drone's further subjects: its MAC addresses and serials. Events that share one are merged.
     aliases: tuple[Hashable, ...] = ()
-    track: tuple[Fix, ...] = ()  # joined over the event into `details["track"]`
+    track: Track = ()  # joined over the event into `details["track"]`
     # An attack's victims, besides its target. If one is a drone or controller, it is more severe.
     victims: tuple[str, ...] = ()
     needs_drone: bool = False  # it is no attack unless one is
@@ -132,15 +138,14 @@ class Detector(ABC):
         if not is_believed.any():
             return
         rows = rows.filter(is_believed).with_columns(pl.col("start", "end").dt.epoch("ns"))
-        for row, belief, shares in zip(
-            rows.iter_rows(named=True),
-            beliefs[is_believed].tolist(),
-            self.rules.activations(rows),
-            strict=True,
+        shares, features = self.rules.activations(rows), self.rules.features
+        names = np.array([*(rule.name for rule in self.rules.rules), OTHERWISE], object)
+        leading = names[np.where(shares.any(axis=1), shares.argmax(axis=1), -1)]
+        for row, belief, rule in zip(
+            rows.iter_rows(named=True), beliefs[is_believed].tolist(), leading, strict=True
         ):
             account = self.describe(row)
-            rule = self.rules.rules[shares.argmax()].name if shares.any() else OTHERWISE
-            values = {name: rounded(row[name]) for name in self.rules.features}
+            values = {name: rounded(row[name]) for name in features}
             evidence = Evidence(self.name, round(belief, 3), account.reason, rule, values)
             when = row["tick"], row["start"], row["end"]
             yield Finding(*when, self.kind, row["input"], self.reliability, evidence, account)

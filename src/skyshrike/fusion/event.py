@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable
 from typing import Any, Self
 
-from skyshrike.detectors.base import Finding, Fix
-from skyshrike.incident import MOST_FIXES, MOST_PARTIES
+from skyshrike.detectors.base import Finding, Track
+from skyshrike.fusion.joining import JOINED_DETAILS
+from skyshrike.fusion.trail import Trail, as_records
+from skyshrike.incident import MOST_PARTIES
 from skyshrike.site.geofence import Geofence
-
-JOINED_DETAILS = "carriers", "clients", "serials"  # lists to which every finding adds
 
 
 class Event:
@@ -16,10 +16,10 @@ class Event:
     def __init__(self, first: Finding, is_ignored: bool) -> None:
         self.first = first
         self.is_ignored = is_ignored
-        self.start_ns, self.end_ns, self.tick = first.start_ns, first.end_ns, first.tick
+        self.start_ns, self.end_ns, self.tick = first.start_ns, first.start_ns, first.tick
         self.keys: list[Hashable] = []  # under which it is open
         self.lists: dict[str, dict[Any, None]] = {}  # ordered sets
-        self.track: list[Fix] = []
+        self.trail = Trail()
         self.entered_geofence = False
         self.absorbed_by: Event | None = None
         self._strongest: dict[str, Finding] = {}
@@ -38,18 +38,23 @@ class Event:
         account, details = finding.account, finding.account.details
         self._span(finding.start_ns, finding.end_ns, finding.tick)
         self._weigh(finding, account.support)
-        self._list("suspects", [account.source] if account.may_be_decoy else [])
-        self._list("targets", [account.target])
-        self._list("victims", account.victims)
-        self._list("macs", [details.get("mac")])
-        self._list("serials", [details.get("serial")])
-        for name in JOINED_DETAILS:
-            self._list(name, details.get(name, ()))
-        self._follow(account.track)
+        for name, values in (
+            ("suspects", account.may_be_decoy and [account.source]),
+            ("victims" if account.is_total else "targets", account.target and [account.target]),
+            ("victims", account.victims),
+            ("macs", "mac" in details and [details["mac"]]),
+            ("serials", "serial" in details and [details["serial"]]),
+            *((name, details[name]) for name in JOINED_DETAILS if name in details),
+        ):
+            if values:
+                self._list(name, values)
+        if len(account.track):
+            self.trail.extend(account.track)
 
-    def check_against(self, fence: Geofence | None, fixes: Iterable[Fix]) -> None:
+    def check_against(self, fence: Geofence | None, track: Track) -> None:
         if fence and not self.entered_geofence:
-            self.entered_geofence = any(fence.holds(fix.latitude, fix.longitude) for fix in fixes)
+            places = as_records(track)[["latitude", "longitude"]].tolist()
+            self.entered_geofence = any(fence.holds(*place) for place in places)
 
     def absorb(self, other: Self) -> None:
         """Take in an event that has turned out to be about the same drone."""
@@ -58,10 +63,12 @@ class Event:
             self._weigh(finding, other._support[name])
         for name, values in other.lists.items():
             self._list(name, values)
-        self._follow(other.track)
+        self.trail.absorb(other.trail)
         self.entered_geofence |= other.entered_geofence
 
     def _span(self, start_ns: int, end_ns: int, tick: int) -> None:
+        if end_ns < start_ns:  # the capture's clock stepped back
+            start_ns, end_ns = end_ns, start_ns
         self.start_ns, self.end_ns = min(self.start_ns, start_ns), max(self.end_ns, end_ns)
         self.tick = max(self.tick, tick)
 
@@ -74,21 +81,6 @@ class Event:
         for value in filter(None, values):
             if len(listed := self.lists.setdefault(name, {})) < MOST_PARTIES:
                 listed[value] = None
-
-    def _follow(self, fixes: Iterable[Fix]) -> None:
-        self.track += fixes
-        if len(self.track) > 4 * MOST_FIXES:
-            self.track = thinned(self.track)
-
-
-def thinned(track: list[Fix]) -> list[Fix]:
-    """In time order, without repeats, and evenly spaced in time if long. Both ends stay."""
-    fixes = sorted(dict.fromkeys(track), key=lambda fix: fix.time_ns)
-    if len(fixes) <= MOST_FIXES:
-        return fixes
-    start_ns, length_ns = fixes[0].time_ns, fixes[-1].time_ns - fixes[0].time_ns + 1
-    latest = {(fix.time_ns - start_ns) * (MOST_FIXES - 1) // length_ns: fix for fix in fixes[1:]}
-    return [fixes[0], *latest.values()]
 
 
 def _strength(finding: Finding) -> tuple[int, float, float]:

@@ -42,8 +42,10 @@ class Events:
         """Take in findings up to the tick `now`, and yield the events that are over or absorbed."""
         waiting = sorted([*self._early, *findings], key=_order)
         self._early = [] if is_last else [one for one in waiting if one.tick >= now]
+        tick = None
         for finding in waiting[: len(waiting) - len(self._early)]:
-            yield from self._expire(finding.tick)
+            if finding.tick != tick or len(self._by_age) > MOST_OPEN:
+                yield from self._expire(tick := finding.tick)
             yield from self._add(finding)
         yield from self._expire(now)
         if is_last:
@@ -56,6 +58,8 @@ class Events:
         return event if event and not _has_lapsed(event, finding) else None
 
     def ignores(self, finding: Finding) -> bool:
+        if not self._site.exemptions:
+            return False
         account = finding.account
         sources = account.source, account.details.get("mac")
         return self._site.ignores(finding.kind, sources, account.target)
@@ -71,15 +75,15 @@ class Events:
         account, is_ignored = finding.account, self.ignores(finding)
         keys = self._keys(finding, is_ignored)
         known = []
-        for event in dict.fromkeys(self._open[key] for key in keys if key in self._open):
+        for event in dict.fromkeys(filter(None, map(self._open.get, keys))):
             if _has_lapsed(event, finding):
                 yield self._close(event)
             else:
                 known.append(event)
 
-        event, *others = sorted(known, key=lambda one: _order(one.first)) or [
-            Event(finding, is_ignored)
-        ]
+        if len(known) > 1:
+            known.sort(key=lambda one: _order(one.first))
+        event, *others = known or [Event(finding, is_ignored)]
         for other in others:
             event.absorb(self._close(other))
             other.absorbed_by = event
@@ -139,7 +143,7 @@ class Events:
         if not findings or not all(one.account.side_effect_of for one in findings):
             return None
         account = findings[0].account
-        parties = account.source, account.target
+        parties = account.cause_subject or (account.source, account.target)
         causes = (
             self._open.get((kind, parties, False)) or self._general.get(kind)
             for kind in account.side_effect_of

@@ -65,12 +65,12 @@ class Revisions(Docket):
     def forewarn(self, findings: Iterable[Finding]) -> Iterator[Incident]:
         """Take the findings of previews: they open incidents early, and move drones along."""
         for finding in findings:
-            known = self._events.about(finding)
-            if known and finding.account.track:
+            known, has_track = self._events.about(finding), len(finding.account.track) > 0
+            if known and has_track:
                 self._positions[known] = finding
                 self._reviews.pop(known, None)
                 yield from self._review(known)
-            elif not (known or finding.account.track or self._events.ignores(finding)):
+            elif not (known or has_track or self._events.ignores(finding)):
                 yield from self._warn(finding)
 
     def _warn(self, finding: Finding) -> Iterator[Incident]:

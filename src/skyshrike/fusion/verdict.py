@@ -7,13 +7,13 @@ from typing import Any
 
 from skyshrike.detectors.base import Finding
 from skyshrike.detectors.wording import involving
-from skyshrike.fusion.event import Event, thinned
+from skyshrike.fusion.event import Event
 from skyshrike.fusion.fleet import Fleet
 from skyshrike.fusion.witnesses import REMOTE_ID_DETECTOR, witnesses
 from skyshrike.incident import Incident, Severity
 from skyshrike.methods.ebrb.reasoning import fuse
 from skyshrike.site import Site
-from skyshrike.times import as_text, from_nanoseconds
+from skyshrike.times import from_nanoseconds
 from skyshrike.views.carriers import CARRIERS
 from skyshrike.words import is_mac
 
@@ -119,10 +119,8 @@ def _draft(event: Event, findings: list[Finding]) -> _Draft:
         for name, values in event.lists.items()
         if name != "victims" and (len(values) > 1 or name in details)
     }
-    if event.track:
-        details["track"] = [
-            [as_text(from_nanoseconds(time_ns)), *place] for time_ns, *place in thinned(event.track)
-        ]
+    if event.trail:
+        details["track"] = event.trail.as_detail()
     target = lead.target or next(iter(targets), None)
     draft = _Draft(lead.source, target, _severity(findings), lead.summary, lead.filter, details)
     if "suspects" in details:  # nothing tells which is the true one, so none is accused
