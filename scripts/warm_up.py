@@ -19,7 +19,7 @@ from skyshrike.samples.mavlink import Sender
 from skyshrike.samples.packets import Route
 from skyshrike.samples.pcap import EPOCH_S
 from skyshrike.samples.remote_id import Aircraft, remote_id_beacons, route_through
-from skyshrike.samples.services import resolve
+from skyshrike.samples.services import arp_reply, lease, resolve
 from skyshrike.samples.wifi import AccessPoint, write_air
 
 SECONDS = 4
@@ -35,14 +35,15 @@ def write_ground(path: Path) -> None:
         for name, fields in messages.items()
     ]
     flood = syn_flood(host("192.168.10.66"), station, rng, per_s=300, seconds=1)
-    arp = resolve(0, station, DRONE)
-    write_pcap(path, merge(telemetry, flood, arp))
+    arp = [*resolve(0, station, DRONE), arp_reply(1, station, DRONE)]
+    write_pcap(path, merge(telemetry, flood, arp, lease(0, station, DRONE, rng)))
 
 
 def write_radio(path: Path) -> None:
     route = route_through([OPERATOR, OPERATOR.moved(10, 10, 10)], SECONDS)
     aircraft = Aircraft(SERIAL, route, OPERATOR, OPERATOR_ID)
-    write_air(path, remote_id_beacons(AccessPoint(DRONE.mac, b"TELLO-000001"), aircraft, SECONDS))
+    point = AccessPoint(DRONE.mac, b"TELLO-000001")
+    write_air(path, remote_id_beacons(point, aircraft, SECONDS), [point.beacon(0, 0)])
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 """ARP cache poisoning."""
 
+from socket import inet_ntoa
+
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Detector, Row
 from skyshrike.detectors.wording import sent_by
@@ -21,7 +23,7 @@ class ArpClaims(Detector):
     inputs = claims.MEASURES
 
     def describe(self, row: Row) -> Account:
-        claimed = ", ".join(row["claimed"])
+        claimed = [inet_ntoa(address.to_bytes(4)) for address in row["claimed"] if address]
         signs = (
             (row["pushes"], f"{counted(row['pushes'], 'answer')} that nobody asked for"),
             (row["takeovers"], f"{counted(row['takeovers'], 'claim')} to another's address"),
@@ -32,9 +34,9 @@ class ArpClaims(Detector):
             source=row["station"],
             target=row["victim"],
             severity=Severity.HIGH,
-            summary=f"ARP spoofing: poses as {claimed}",
+            summary=f"ARP spoofing: poses as {', '.join(claimed)}",
             reason="; ".join(words for count, words in signs if count),
             filter=f"arp && {sent_by(row['station'])}",
-            details={"claimed": row["claimed"]},
+            details={"claimed": claimed},
             size=row["rounds"],
         )

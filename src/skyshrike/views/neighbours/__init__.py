@@ -1,1 +1,1 @@
-"""What stations say of their addresses. DHCP and doubtful ARP are few, and so plain Python."""
+"""What stations say of their addresses, by ARP and DHCP."""

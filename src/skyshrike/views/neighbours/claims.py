@@ -1,20 +1,25 @@
 """Each station's doubtful ARP claims, counted in rounds."""
 
-from collections import namedtuple
-from dataclasses import dataclass, field
-from typing import Any
+import numpy as np
+import polars as pl
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.kernels.bounded import Memory
+from skyshrike.kernels.hashing import mix
+from skyshrike.kernels.jit import Record, inline, kernel, widen
+from skyshrike.kernels.memory import clear, record_type
+from skyshrike.kernels.slots import MISSING
 from skyshrike.stream.batches import NEIGHBOUR_HAND, Batch
-from skyshrike.views.neighbours.messages import Message, ipv4_text, mac_text, messages
-from skyshrike.views.neighbours.owners import DOUBT, Owners
-from skyshrike.views.schema import Column
+from skyshrike.views.neighbours.books import Book, find, new_book, row_of
+from skyshrike.views.neighbours.owners import Owners
+from skyshrike.views.schema import TIME, Column, fields
+from skyshrike.views.shards import copied
+from skyshrike.views.text import address_text, mac_text
 
 ROUND_NS = NS_PER_S // 2  # closer claims are one round: a relayed copy, or a burst
 EPISODE_NS = 120 * NS_PER_S
-MOST_PAIRS = 512  # for one station
 LISTED = 4
+ALWAYS_TOLD = 4  # of a station's rounds in one second; further ones only if unlike those before
+MANY = 16  # counts from here on are alike
 
 MEASURES = (
     Column("pushes", "", "Rounds of unasked answers to one host, for one address"),
@@ -27,89 +32,134 @@ MEASURES = (
     Column("overheard", "", "1 if it answered a host that we hear on a wire and that did not ask"),
 )
 
-
-_Doubt = namedtuple("_Doubt", DOUBT.names or ())  # type: ignore[misc]
-
-
-@dataclass(slots=True)
-class _Pair:
-    """Claims to one address, made to one host."""
-
-    first_ns: int
-    last_ns: int = 0
-    pushes: int = 0
-    urgings: int = 0
-
-
-@dataclass(slots=True)
-class _Episode:
-    first: Message
-    victim: str | None
-    last_ns: int = 0
-    pairs: dict[tuple[int, int], _Pair] = field(default_factory=dict)
-    claimed: list[str] = field(default_factory=list)
-    rounds: int = 0
-    takeovers: int = 0
+_EPISODE = record_type(
+    seen="i8",
+    first_ns="i8",
+    last_ns="i8",
+    start="i8",
+    input="i8",
+    victim="i8",
+    rounds="i8",
+    takeovers="i8",
+    claimed=("i8", LISTED),
+    tick="i8",
+    rounds_in_tick="i8",
+    sorts_in_tick="i8",  # a bit for each
+)
+# Claims to one address, made to one host.
+_PAIR = record_type(seen="i8", first_ns="i8", last_ns="i8", pushes="i8", urgings="i8")
+_ROUND = record_type(
+    **dict.fromkeys(("start", "end", "tick", "input", "station", "victim", "rounds"), "i8"),
+    **{measure.name: "f8" if measure.unit else "i8" for measure in MEASURES},
+    claimed=("u4", LISTED),  # IPv4 addresses, and then zeros
+)
 
 
 class Claims:
-    """Gives a row for each round of doubtful claims, with the counts of its episode so far."""
+    """Gives a row for a round of doubtful claims, with the counts of its episode so far."""
 
     def __init__(self, capacity: int) -> None:
         self._owners = Owners(capacity)
-        self._episodes: Memory[tuple[int, int], _Episode] = Memory(capacity // 16)
+        self._episodes, self._pairs = new_book(capacity, _EPISODE), new_book(capacity, _PAIR)
 
     @property
     def evictions(self) -> int:
-        return self._owners.evictions + self._episodes.evictions
+        return self._owners.evictions + self._episodes.evictions + self._pairs.evictions
 
-    def track(self, batch: Batch) -> list[dict[str, Any]]:
+    def track(self, batch: Batch) -> np.ndarray:
         doubts = self._owners.doubts(batch.packets, batch.hands[NEIGHBOUR_HAND])
-        rows = map(
-            self._round, messages(batch, doubts["packet"]), map(_Doubt._make, doubts.tolist())
-        )
-        return [row for row in rows if row]
+        rows, books = np.empty(len(doubts), _ROUND), (self._episodes, self._pairs)
+        return copied(rows[: _count_all(*books, batch.packets, doubts, rows) if len(doubts) else 0])
 
-    def _round(self, message: Message, doubt: Any) -> dict[str, Any] | None:
-        station, now = (message.vlan, message.source_mac), message.clock
-        episode = self._episodes.get(station)
-        if episode is None or now - episode.last_ns > EPISODE_NS:
-            episode = _Episode(message, ipv4_text(message.target_low) if doubt.is_aimed else None)
-        episode.last_ns = now
-        self._episodes.store(station, episode)
 
-        address, victim = message.source_low, message.target_low
-        pair = episode.pairs.get((address, victim), _Pair(now))
-        if len(episode.pairs) < MOST_PAIRS:
-            episode.pairs[address, victim] = pair
+def claims_frame(rows: np.ndarray) -> pl.DataFrame:
+    victims = address_text(np.zeros(len(rows), np.int64), rows["victim"])
+    return pl.DataFrame(fields(rows)).with_columns(
+        pl.col("start", "end").cast(TIME),
+        station=mac_text(rows["station"]),
+        victim=pl.when(pl.col("victim") != 0).then(victims),
+    )
+
+
+@kernel
+def _count_all(
+    episodes: Book, pairs: Book, packets: np.ndarray, doubts: np.ndarray, rows: np.ndarray
+) -> int:
+    count = 0
+    for at in range(len(doubts)):
+        doubt, packet, row = doubts[at], packets[doubts[at].packet], rows[count]
+        station, now = widen(packet.vlan) << 48 | packet.source_mac, packet.clock
+        episode = _episode_of(episodes, station, packet, doubt)
+        pair = row_of(pairs, station, _both(packet.source_low, packet.target_low))
+        if pair.seen == 1 or pair.first_ns < episode.first_ns:
+            pair.first_ns, pair.last_ns, pair.pushes, pair.urgings = now, 0, 0, 0
         if now - pair.last_ns < ROUND_NS and (pair.pushes or not doubt.is_pushed):
-            return None
-        pair.last_ns = now
-        pair.pushes += doubt.is_pushed
-        pair.urgings += doubt.is_taken and doubt.is_unasked
-        episode.rounds += 1
-        episode.takeovers += doubt.is_taken
-        if len(episode.claimed) < LISTED and ipv4_text(address) not in episode.claimed:
-            episode.claimed.append(ipv4_text(address))
+            continue
+        _count(episode, pair, packet, doubt)
+        _describe(episode, pair, packet, doubt, row)
+        slot = find(pairs, station, _both(packet.target_low, packet.source_low))
+        if doubt.is_pushed and slot != MISSING:
+            opposite = pairs.rows[slot]
+            row.crossed = opposite.pushes > 0 and opposite.first_ns >= episode.first_ns
+        count += _is_news(episode, row)
+    return count
 
-        opposite = episode.pairs.get((victim, address))
-        return {
-            "start": episode.first.time,
-            "end": message.time,
-            "tick": message.tick,
-            "input": episode.first.input,
-            "station": mac_text(message.source_mac),
-            "victim": episode.victim,
-            "claimed": list(episode.claimed),
-            "rounds": episode.rounds,
-            "pushes": pair.pushes,
-            "urgings": pair.urgings,
-            "push_gap_s": (now - pair.first_ns)
-            / NS_PER_S
-            / (max(pair.pushes, pair.urgings, 2) - 1),
-            "takeovers": episode.takeovers,
-            "contests": doubt.contests,
-            "crossed": int(doubt.is_pushed and opposite is not None and opposite.pushes > 0),
-            "addresses": doubt.addresses,
-            "overheard": int(doubt.is_pushed and doubt.is_listener_heard and not message.radio),
-        }
+
+@inline
+def _both(address: int, other: int) -> int:
+    return address << 32 | other & 0xFFFFFFFF
+
+
+@inline
+def _episode_of(episodes: Book, station: int, packet: Record, doubt: Record) -> Record:
+    episode = row_of(episodes, station, 0)
+    if episode.seen == 1 or packet.clock - episode.last_ns > EPISODE_NS:
+        clear(episode)
+        episode.seen, episode.first_ns = 1, packet.clock
+        episode.start, episode.input = packet.time, packet.input
+        episode.victim = packet.target_low if doubt.is_aimed else 0
+    episode.last_ns = packet.clock
+    return episode
+
+
+@inline
+def _count(episode: Record, pair: Record, packet: Record, doubt: Record) -> None:
+    pair.last_ns = packet.clock
+    pair.pushes += doubt.is_pushed
+    pair.urgings += doubt.is_taken and doubt.is_unasked
+    episode.rounds += 1
+    episode.takeovers += doubt.is_taken
+    for at in range(LISTED):
+        if episode.claimed[at] in (0, packet.source_low):
+            episode.claimed[at] = packet.source_low
+            break
+
+
+@inline
+def _describe(episode: Record, pair: Record, packet: Record, doubt: Record, row: Record) -> None:
+    row.start, row.end, row.tick, row.input = episode.start, packet.time, packet.tick, episode.input
+    row.station, row.victim = packet.source_mac, episode.victim
+    row.rounds, row.takeovers = episode.rounds, episode.takeovers
+    row.pushes, row.urgings, row.crossed = pair.pushes, pair.urgings, 0
+    gaps = max(pair.pushes, pair.urgings, 2) - 1
+    row.push_gap_s = (packet.clock - pair.first_ns) / NS_PER_S / gaps
+    row.contests, row.addresses = doubt.contests, doubt.addresses
+    row.overheard = doubt.is_pushed and doubt.is_listener_heard and not packet.radio
+    for at in range(LISTED):
+        row.claimed[at] = episode.claimed[at] & 0xFFFFFFFF
+
+
+@inline
+def _is_news(episode: Record, row: Record) -> bool:
+    """A storm gives a few rows a second, yet harmless claims cannot hide a harmful one."""
+    if episode.tick != row.tick:
+        episode.tick, episode.rounds_in_tick, episode.sorts_in_tick = row.tick, 0, 0
+    sort = row.crossed + 2 * row.overheard + 4 * row.addresses + 16 * (row.takeovers > 0)
+    for measure in (row.pushes, row.urgings, row.contests, int(row.push_gap_s)):
+        sort = MANY * sort + min(measure, MANY) // 2
+    # By the second too, so that two sorts do not share a bit for long.
+    bit = 1 << (mix(mix(sort, 1), row.tick) & 63)
+    is_new = episode.sorts_in_tick & bit == 0
+    episode.sorts_in_tick |= bit
+    episode.rounds_in_tick += 1
+    return is_new or episode.rounds_in_tick <= ALWAYS_TOLD

@@ -1,17 +1,15 @@
 """Who has each address, by ARP, and which claims are doubtful: taken, or pushed unasked."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode import arp
 from skyshrike.decode.addresses import IPV4_MARK, MAC_GROUP_BIT
 from skyshrike.decode.records import Kind
-from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel
-from skyshrike.kernels.memory import new_table, record_type
-from skyshrike.kernels.slots import MISSING, Slots, find_slot, new_slots, slot_for
+from skyshrike.kernels.memory import record_type
+from skyshrike.kernels.slots import MISSING
+from skyshrike.views.neighbours.books import Book, find, new_book, row_of
 
 ANSWER_NS = 5 * NS_PER_S  # an answer later than this was not asked for
 OWNERSHIP_NS = 600 * NS_PER_S  # an owner that is silent this long has left
@@ -38,33 +36,28 @@ DOUBT = record_type(
 )
 
 
-class _Book(NamedTuple):
-    slots: Slots
-    rows: np.ndarray
-
-
 class Owners:
     def __init__(self, capacity: int) -> None:
-        self._requests, self._stations, self._owners = (
-            _Book(new_slots(capacity), new_table(capacity, row))
-            for row in (_REQUEST, _STATION, _OWNER)
+        self._books = (
+            new_book(capacity, _REQUEST),
+            new_book(capacity, _STATION),
+            new_book(capacity, _OWNER),
         )
 
     @property
     def evictions(self) -> int:
-        return int(self._owners.slots.state["evictions"])
+        return sum(book.evictions for book in self._books)
 
     def doubts(self, packets: np.ndarray, picks: np.ndarray) -> np.ndarray:
         doubts = np.empty(len(picks), DOUBT)
-        books = self._requests, self._stations, self._owners
-        return doubts[: _hear_all(*books, packets, picks, doubts) if len(picks) else 0]
+        return doubts[: _hear_all(*self._books, packets, picks, doubts) if len(picks) else 0]
 
 
 @kernel
 def _hear_all(
-    requests: _Book,
-    stations: _Book,
-    owners: _Book,
+    requests: Book,
+    stations: Book,
+    owners: Book,
     packets: np.ndarray,
     picks: np.ndarray,
     doubts: np.ndarray,
@@ -75,18 +68,18 @@ def _hear_all(
         if packet.kind != Kind.ARP:
             continue
         if packet.source_port == arp.REQUEST and packet.source_low != packet.target_low:
-            _row(requests, packet.vlan, packet.target_low).asked_ns = packet.clock
+            row_of(requests, packet.vlan, packet.target_low).asked_ns = packet.clock
         if packet.source_low == IPV4_MARK:  # a probe claims nothing
             continue
-        station = _row(stations, packet.vlan, packet.source_mac)
+        station = row_of(stations, packet.vlan, packet.source_mac)
         station.first_address = station.first_address or packet.source_low
         station.has_others |= station.first_address != packet.source_low
 
         doubt.is_aimed, doubt.is_unasked = _is_aimed(packet), _is_unasked(requests, packet)
         # Announcements to everyone are ordinary; an unasked answer to one host is not.
         doubt.is_pushed = doubt.is_unasked and packet.source_port == arp.REPLY and doubt.is_aimed
-        if _is_doubtful(_row(owners, packet.vlan, packet.source_low), packet, doubt):
-            listener = _find(owners, packet.vlan, packet.target_low)
+        if _is_doubtful(row_of(owners, packet.vlan, packet.source_low), packet, doubt):
+            listener = find(owners, packet.vlan, packet.target_low)
             doubt.is_listener_heard = (
                 listener != MISSING and owners.rows[listener].mac == packet.target_mac
             )
@@ -123,11 +116,11 @@ def _hand_over(owner: Record, packet: Record, is_suspect: bool, contests: int) -
 
 
 @inline
-def _is_unasked(requests: _Book, packet: Record) -> bool:
+def _is_unasked(requests: Book, packet: Record) -> bool:
     """An answer with no request, or a request sent to one host, whose cache it also sets."""
     if packet.source_port == arp.REQUEST:
         return packet.target_mac != 0 and not packet.target_mac & MAC_GROUP_BIT
-    slot = _find(requests, packet.vlan, packet.source_low)
+    slot = find(requests, packet.vlan, packet.source_low)
     return slot == MISSING or packet.clock - requests.rows[slot].asked_ns > ANSWER_NS
 
 
@@ -137,20 +130,3 @@ def _is_aimed(packet: Record) -> bool:
     target = packet.target_low
     is_for_network = packet.target_mac & MAC_GROUP_BIT != 0 and target & 0xFF == 0xFF
     return not (is_for_network or target == packet.source_low or target == IPV4_MARK)
-
-
-@inline
-def _key(book: _Book, vlan: int, address: int) -> int:
-    return mix(mix(book.slots.state.secret, vlan), address)
-
-
-@inline
-def _find(book: _Book, vlan: int, address: int) -> int:
-    return find_slot(book.slots.entries, _key(book, vlan, address))
-
-
-@inline
-def _row(book: _Book, vlan: int, address: int) -> Record:
-    row = book.rows[slot_for(book.slots, book.rows, _key(book, vlan, address))]
-    row.seen += 1
-    return row

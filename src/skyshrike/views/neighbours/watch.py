@@ -7,13 +7,15 @@ import polars as pl
 
 from skyshrike.site import Site
 from skyshrike.stream.batches import Batch
-from skyshrike.views.neighbours.claims import Claims
-from skyshrike.views.neighbours.leases import Leases
-from skyshrike.views.schema import rows_frame
-from skyshrike.views.shards import Limits
+from skyshrike.views.neighbours.claims import Claims, claims_frame
+from skyshrike.views.neighbours.leases import Leases, leases_frame
+from skyshrike.views.shards import Limits, join
 
 
 class Neighbours:
+    name = "ARP"
+    views = "claims", "leases"
+
     def __init__(self, limits: Limits, _site: Site) -> None:
         self._claims, self._leases = Claims(limits.hosts), Leases()
 
@@ -25,5 +27,5 @@ class Neighbours:
         yield "claims", self._claims.track(batch)
         yield "leases", self._leases.track(batch)
 
-    def table(self, _view: str, runs: list[Any]) -> pl.DataFrame:
-        return rows_frame(runs)
+    def table(self, view: str, runs: list[Any]) -> pl.DataFrame:
+        return (claims_frame if view == "claims" else leases_frame)(join(runs))
