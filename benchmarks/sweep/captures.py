@@ -33,9 +33,14 @@ TSHARK = Program("`tshark -q -z conv,ip`", lambda path: ["tshark", "-nqr", path,
 SHAPES = (
     *("real", "real-attacks", "tiny-packets", "one-flow", "one-packet-flows", "collisions", "ipv6"),
     *("tunnels", "arp", "monitor", "real-monitor", "pcapng", "gzip", "zstd", "small-files"),
+    *("arp-storm", "dhcp-storm", "forged-beacons", "forged-swarm"),
 )
 SLOWER_TO_MAKE = "remote-id", "mavlink", "zeek"  # they get a quarter of the packets, or rows
-VIEWS = {"monitor": "links", "real-monitor": "radio", "remote-id": "radio", "mavlink": "mavlink"}
+VIEWS = {
+    "monitor": "links",
+    "mavlink": "mavlink",
+    **dict.fromkeys(("real-monitor", "remote-id", "forged-beacons", "forged-swarm"), "radio"),
+}
 
 
 def features(view: str) -> Program:

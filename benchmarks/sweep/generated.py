@@ -79,7 +79,7 @@ def collisions(packets: int) -> Records:
 
 def ipv6(packets: int) -> Records:
     for rows in usual(packets):
-        old, (wrapped, new) = headers_of(rows), _under(IPV6, rows, TRANSPORT_AT)
+        old, (wrapped, new) = headers_of(rows), under(IPV6, rows, TRANSPORT_AT)
         new["ethertype"], new["version"] = 0x86DD, 6 << 28
         new["payload_bytes"] = old["ip_bytes"] - bulk.IP_BYTES
         new["protocol"], new["ttl"] = old["protocol"], old["ttl"]
@@ -91,7 +91,7 @@ def ipv6(packets: int) -> Records:
 def tunnels(packets: int) -> Records:
     """VXLAN in a VLAN."""
     for rows in usual(packets):
-        wrapped, new = _under(VXLAN, rows, RECORD_BYTES)
+        wrapped, new = under(VXLAN, rows, RECORD_BYTES)
         new["ethertype"], new["vlan"], new["inner_type"], new["version"] = 0x8100, 7, 0x800, 0x4500
         new["ip_bytes"] = new["wire"] - bulk.ETHERNET_BYTES - 4
         new["rest_of_ip"] = bytes([0, 0, 0x40, 0, 64, bulk.UDP, 0, 0, 192, 0, 2, 1, 192, 0, 2, 2])
@@ -103,7 +103,7 @@ def tunnels(packets: int) -> Records:
 def protected_air(packets: int) -> Records:
     """The same conversations as a monitor-mode adapter hears them under WPA2."""
     for rows in usual(packets):
-        old, (wrapped, new) = headers_of(rows, np.dtype(ETHERNET)), _under(WIFI, rows, IP_AT)
+        old, (wrapped, new) = headers_of(rows, np.dtype(ETHERNET)), under(WIFI, rows, IP_AT)
         new["radiotap"], new["control"] = RADIOTAP, 0x0840_0000
         new["receiver"], new["transmitter"] = old["target_mac"], old["source_mac"]
         new["sequence"] = np.arange(len(rows)) << 4
@@ -113,7 +113,7 @@ def protected_air(packets: int) -> Records:
 def arp(packets: int) -> Records:
     """Each packet of a client is a request for its server's address, and each other an answer."""
     for rows in usual(packets):
-        old, (wrapped, new) = headers_of(rows), _under(ARP, rows[:, :IP_AT], IP_AT)
+        old, (wrapped, new) = headers_of(rows), under(ARP, rows[:, :IP_AT], IP_AT)
         asks = old["source"] < bulk.FIRST_SERVER
         new["captured"] = new["wire"] = ARP.itemsize - RECORD_BYTES
         new["ethertype"], new["format"] = 0x0806, bytes.fromhex("000108000604")
@@ -137,7 +137,7 @@ def _painted(batches: Iterator[Batch]) -> Records:
     return (bulk.paint(batch, bulk.EPOCH_S, canvas) for batch in batches)
 
 
-def _under(layout: np.dtype, rows: np.ndarray, kept_from: int) -> tuple[np.ndarray, np.ndarray]:
+def under(layout: np.dtype, rows: np.ndarray, kept_from: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's bytes from `kept_from` on, under new headers that start as the old ones did."""
     added = layout.itemsize - kept_from
     wrapped = np.zeros((len(rows), rows.shape[1] + added), np.uint8)

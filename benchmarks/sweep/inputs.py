@@ -17,7 +17,7 @@ from benchmarks.flow_logs import write_zeek_log
 from benchmarks.mavlink import write_long_log
 from benchmarks.real_captures import data_folder
 from benchmarks.remote_id import crowded_sky
-from benchmarks.sweep import generated, multiplied, tables
+from benchmarks.sweep import generated, multiplied, storms, tables
 from skyshrike.samples.monitor import LINK_RADIOTAP
 from skyshrike.samples.pcap import LINK_ETHERNET, SNAP_BYTES, write_frames
 
@@ -77,6 +77,10 @@ WRITERS: dict[str, Write] = {
     "ipv6": pcap(generated.ipv6),
     "tunnels": pcap(generated.tunnels),
     "arp": pcap(generated.arp),
+    "arp-storm": pcap(storms.arp_storm),
+    "dhcp-storm": pcap(storms.dhcp_storm),
+    "forged-beacons": pcap(storms.forged_beacons, LINK_RADIOTAP),
+    "forged-swarm": pcap(storms.forged_swarm, LINK_RADIOTAP),
     "monitor": pcap(generated.protected_air, LINK_RADIOTAP),
     "real-monitor": pcap(multiplied.air, LINK_RADIOTAP),
     "remote-id": write_sky,
