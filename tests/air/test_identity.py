@@ -120,11 +120,48 @@ def test_bluetooth_checksums_are_checked_where_the_sniffer_did_not(
     assert skyshrike.features(tmp_path / "air.pcap", view="links").is_empty()
 
 
-def over_nan(mac, time_s, number):
+def over_nan(mac, time_s, number, control="10"):
     info = remote_id_element(AIRCRAFT, time_s, number)[6:]
-    service = bytes.fromhex("8869199d9209 010010") + bytes([len(info)]) + info
+    service = bytes.fromhex(f"8869199d9209 0100 {control}") + bytes([len(info)]) + info
     body = bytes.fromhex("0409506f9a13 03") + struct.pack("<H", len(service)) + service
     return time_s, POINT.frame(13, mac, "51:6f:9a:01:00:00", body, number)
+
+
+def test_nan_is_read_behind_the_optional_fields_as_tshark_reads_it(tmp_path, tshark):
+    controls = "10", "50 0100", "14 03 02aabb", "5c 0100 02 01aa 07 00020000000009"
+    path = air(tmp_path, [over_nan(POINT.bssid, at, at, one) for at, one in enumerate(controls)])
+    assert subprocess.check_output([tshark, "-Vr", path]).count(b"Service Info Length: 104") == 4
+    assert skyshrike.features(path, view="radio")["serial"].to_list() == [AIRCRAFT.serial] * 4
+
+
+def test_a_pack_of_the_first_edition_holds_ten_messages(tmp_path):
+    info = b"\0\xf0\x19\x0a" + b"".join([b"\x20".ljust(25, b"\0")] * 6 + AIRCRAFT.messages(0))
+    service = bytes.fromhex("8869199d9209 010010") + bytes([len(info)]) + info
+    body = bytes.fromhex("0409506f9a13 03") + struct.pack("<H", len(service)) + service
+    frame = POINT.frame(13, POINT.bssid, "51:6f:9a:01:00:00", body, 0)
+    (found,) = drones(air(tmp_path, [(0, frame)]))
+    assert found.details["operator_id"] == AIRCRAFT.operator_id
+
+
+def test_channels_agree_with_tshark_in_every_band(tmp_path, tshark):
+    asking = POINT.frame(4, POINT.bssid, "ff:ff:ff:ff:ff:ff", element(0, b"x"), 0)
+    frequencies = 2412, 2484, 4920, 5180, 5885, 5955, 7115
+    frames = [asking[:10] + struct.pack("<H", mhz) + asking[12:] for mhz in frequencies]
+    path = air(tmp_path, enumerate(frames))
+    theirs = subprocess.check_output([tshark, "-r", path, "-Tfields", "-ewlan_radio.channel"])
+    ours = skyshrike.features(path, view="radio")["channel"].to_list()
+    assert ours == list(map(int, theirs.split()))
+
+
+def test_a_long_track_is_thinned_evenly_and_keeps_its_ends(tmp_path):
+    route = route_through([FIELD, FIELD.moved(30_000, 0)], 30_000)
+    frames = remote_id_beacons(POINT, AIRCRAFT._replace(route=route), 30_000, per_s=1 / 3)
+    (found,) = drones(air(tmp_path, frames))
+    longitudes = pl.Series([fix[2] for fix in found.details["track"]])
+    assert len(longitudes) == 1000
+    ends = [route(0).longitude, route(frames[-1][0]).longitude]
+    assert longitudes[[0, -1]].to_list() == pytest.approx(ends, abs=1e-7)
+    assert longitudes.diff().max() < 1.5 * longitudes.diff().mean()
 
 
 def test_one_aircraft_is_one_drone_across_carriers_and_addresses(tmp_path):

@@ -2,10 +2,12 @@
 
 import pytest
 
-from skyshrike.detectors.catalogue import DETECTORS, load_detectors
+from skyshrike.detectors.catalogue import DETECTORS, WATCHES, load_detectors
+from skyshrike.errors import InputError
 from skyshrike.pipeline.scan import Scan
 from skyshrike.samples import LOOKALIKES, ROUTER, host, merge, shift, write_demo, write_monitor_pcap
 from skyshrike.samples.attacks import addresses, floods, guessing, scans, slow
+from skyshrike.samples.services import arp_reply
 from skyshrike.views.shards import Limits
 from tests.traffic import ATTACKER, VICTIM, capture, incidents, parties, seeded
 
@@ -52,6 +54,34 @@ def test_an_event_cut_into_two_files_is_one_incident(tmp_path):
     capture(tmp_path, scan[len(scan) // 2 :], "a-second.pcap")
     (incident,) = Scan(tmp_path)
     assert (incident.details["ports"], incident.input) == (1000, str(first))
+
+
+def test_an_incident_ends_after_it_starts_though_the_clock_steps_back(tmp_path):
+    attack = shift(addresses.dhcp_starvation(ATTACKER, ROUTER, seeded()), 5000)
+    half = len(attack) // 2
+    before = capture(tmp_path, attack[:half]).read_bytes()
+    path = capture(tmp_path, shift(attack[half:], -5000))
+    path.write_bytes(before + path.read_bytes()[24:])  # less the file's header
+    (incident,) = Scan(path)
+    assert incident.start < incident.end
+
+
+def test_an_arp_storm_hides_no_poisoning_behind_harmless_claims(tmp_path):
+    spoofer = host("192.168.50.7")
+    noise = [
+        arp_reply(at / 100, spoofer, VICTIM._replace(ip=f"10.9.{at // 250}.{at % 250}"))
+        for at in range(1500)
+    ]
+    attack = addresses.arp_spoofing(spoofer, VICTIM, ROUTER, seeded(), seconds=10)
+    assert not incidents(tmp_path, noise)
+    (incident,) = incidents(tmp_path, merge(noise, shift(attack, 0.5)))
+    assert (incident.kind, incident.source) == ("arp-spoof", spoofer.mac)
+
+
+def test_two_watches_may_not_name_a_view_alike(monkeypatch):
+    monkeypatch.setattr(WATCHES[0], "views", (*WATCHES[0].views, WATCHES[1].views[0]))
+    with pytest.raises(InputError, match=WATCHES[1].views[0]):
+        load_detectors()
 
 
 def test_belief_is_the_evidence_discounted_by_its_reliability(tmp_path):

@@ -6,6 +6,8 @@ from pkgutil import resolve_name
 from skyshrike.detectors.base import Detector
 from skyshrike.detectors.identity.watch import DroneBroadcasts
 from skyshrike.errors import check_known, within
+from skyshrike.incident import KINDS
+from skyshrike.methods.arrays import check_distinct
 from skyshrike.methods.ebrb.rule_file import read_rules
 from skyshrike.site import Site
 from skyshrike.views.air.watch import AirWatch
@@ -31,6 +33,7 @@ _LISTED = (
     "identity.network_name:NetworkName",
     "identity.claimed_movement:ClaimedMovement",
     "identity.claimed_serials:ClaimedSerials",
+    "identity.claimed_swarm:ClaimedSwarm",
     "radio.forged_dismissals:ForgedDismissals",
     "radio.invented_networks:InventedNetworks",
     "radio.unlisted_twin:UnlistedTwin",
@@ -48,15 +51,15 @@ _LISTED = (
     "gps.outage:GpsOutage",
     "gps.jamming_flag:GpsJammingFlag",
 )
-DETECTORS: dict[str, type[Detector]] = {
-    detector.name: detector
-    for detector in (resolve_name(f"{__package__}.{line}") for line in _LISTED)
-}
+_CLASSES: list[type[Detector]] = [resolve_name(f"{__package__}.{line}") for line in _LISTED]
+DETECTORS = {detector.name: detector for detector in _CLASSES}
 WATCHES = Neighbours, DroneBroadcasts, AirWatch, Telemetry
+_OTHER_VIEWS = "flows", "links", "radio", "mavlink"  # which no watch gives
 
 
 def load_detectors(rule_file: Path | None = None, site: Site | None = None) -> list[Detector]:
     """A table in `rule_file` replaces that detector's rules. The others keep their own."""
+    _check_names()
     edited = read_rules(rule_file) if rule_file else {}
     for name, rules in edited.items():
         with within(rule_file):
@@ -68,3 +71,15 @@ def load_detectors(rule_file: Path | None = None, site: Site | None = None) -> l
         kind(edited.get(name) or kind.bundled_rules(), site or Site())
         for name, kind in DETECTORS.items()
     ]
+
+
+def _check_names() -> None:
+    """A name that is taken twice, or mistyped, would silently leave a detector without rows."""
+    views = [*_OTHER_VIEWS, *(view for watch in WATCHES for view in watch.views)]
+    check_distinct("view", views)
+    check_distinct("detector", (detector.name for detector in _CLASSES))
+    for detector in _CLASSES:
+        with within(f"detector {detector.name!r}"):
+            check_known("kind", detector.kind, KINDS)
+            if isinstance(detector.view, str):
+                check_known("view", detector.view, views)

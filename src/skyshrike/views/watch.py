@@ -14,6 +14,8 @@ class Watch(Protocol):
     A row has `start`, `end`, `input` and `tick`, the second of the stream at which it became
     known. Rows and their ticks must not depend on where batches end.
 
+    One that detectors read is listed in `detectors.catalogue`, and names its `views`.
+
     On a cluster a batch holds only what `cluster.shuffle` picks for the watches: the unsharded
     hands, radio frames and drones' protocols.
     """

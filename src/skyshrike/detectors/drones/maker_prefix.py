@@ -15,6 +15,7 @@ from skyshrike.views.schema import Column
 from skyshrike.words import counted, is_mac
 
 ENOUGH_FRAMES = 2  # in an event; damage in the air invents an address, but seldom the same twice
+FORGERIES = "beacon-flood", "remote-id-spoof"  # whose invented senders come and go
 NO_ADDRESS_YET = "0.0.0.0", "::"
 _RANK = 1e9  # outweighs any count of frames
 
@@ -76,6 +77,7 @@ class MakerPrefix(Detector):
             details={"make": maker.name, "mac": mac},
             size=row["frames"] + _RANK * (rank + (target is not None)),
             support=support,
+            side_effect_of=FORGERIES if row["frames"] <= ENOUGH_FRAMES else (),
         )
 
 

@@ -36,8 +36,9 @@ def names() -> list[Name]:
     return listed
 
 
-def any_name() -> re.Pattern[bytes]:
-    return re.compile("|".join(f"(?:{name.pattern})" for name in names()).encode())
+def any_name() -> str:
+    """One regular expression for them all."""
+    return f"^(?:{'|'.join(f'(?:{name.pattern})' for name in names())})"
 
 
 @lru_cache(maxsize=4096)

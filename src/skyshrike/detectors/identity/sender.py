@@ -1,17 +1,17 @@
 """What the detectors of broadcasts share: how they describe a sender."""
 
 from collections.abc import Iterator
-from math import isnan
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
-from skyshrike.detectors.base import Account, Detector, Finding, Fix, Row
+from skyshrike.detectors.base import Account, Detector, Finding, Row
 from skyshrike.detectors.drones.makers import maker_of
 from skyshrike.incident import Severity
 from skyshrike.views.radio.identification.claim import Scheme
-from skyshrike.views.radio.senders import CARRIERS
-from skyshrike.views.radio.watch import fixes_in
+from skyshrike.views.radio.influx import LEAST_FRAMES
+from skyshrike.views.radio.senders import CARRIERS, FIX
 from skyshrike.views.schema import Column
 from skyshrike.words import counted
 
@@ -67,10 +67,8 @@ class BroadcastDetector(Detector):
             f"by {' and '.join(carriers)}",
             filter=announced_by(mac),
             details=details | ({"serials": ids} if len(ids) > 1 else {}),
-            track=tuple(
-                Fix(time_ns, latitude, longitude, None if isnan(altitude_m) else altitude_m)
-                for time_ns, latitude, longitude, altitude_m in fixes_in(row["track"])
-            ),
+            track=np.frombuffer(row["track"], FIX),
+            side_effect_of=("remote-id-spoof",) if row["claims"] < LEAST_FRAMES else (),
             size=row["end"] * _completeness(row),
         )
 

@@ -19,8 +19,8 @@ from skyshrike.views.air.columns import (
     between,
     spell_columns,
 )
-from skyshrike.views.air.ledger import is_open, report, spell_of
 from skyshrike.views.air.state import NS_PER_MS, Air, Deed, key_of, time_of
+from skyshrike.views.ledger import is_open, report, spell_of
 from skyshrike.views.links.columns import PROTOCOLS
 from skyshrike.views.schema import Column, fields, select
 from skyshrike.views.text import address_text, mac_text

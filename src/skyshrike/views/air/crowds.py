@@ -12,8 +12,8 @@ from skyshrike.views.air.columns import (
     between,
     spell_columns,
 )
-from skyshrike.views.air.ledger import is_open, report, spell_of
 from skyshrike.views.air.state import NS_PER_MS, Air, Mark, key_of, numbers_ahead
+from skyshrike.views.ledger import is_open, report, spell_of
 from skyshrike.views.schema import Column, fields, select
 
 LEAST_NETWORKS = 6  # for a row
@@ -21,11 +21,12 @@ MOST_SIBLINGS = 16  # names that one honest radio serves
 CHAIN_NUMBERS = 4  # allows for lost frames
 CHAIN_CLOCKS_US = 10_000_000
 LISTENED_NS = 2 * NS_PER_S  # long enough to have heard every network in good range
-PAUSE_NS = 3 * NS_PER_S, 3 * NS_PER_S, NS_PER_S  # that ends a crowd's growth, by mark
+PAUSE_NS = 3 * NS_PER_S, 3 * NS_PER_S, NS_PER_S, 3 * NS_PER_S  # ends a crowd's growth, by mark
 ALIKE_DB = 6
 STRONG_DBM = -75  # weaker networks come and go by themselves
 # Between two beacons: longer than a copy's delay, and shorter than a capture that is looped.
 STOPPED_NS = 20 * NS_PER_MS, 2 * NS_PER_S
+SIBLING_BITS = 0xFF00  # one radio's addresses differ at either end, but not here
 MARKS = len(Mark)
 
 
@@ -52,11 +53,13 @@ def note_crowds(air: Air, network: Record, frame: Record, is_known_address: bool
 def _marks_of(air: Air, network: Record, frame: Record, is_known_address: bool) -> int:
     channel = key_of(widen(frame.frequency) or widen(frame.channel))
     marks = _has_stopped(network, frame) << Mark.STOPPED.value
+    marks |= (frame.timestamp == 0) << Mark.ZEROED.value
     if network.beacons:
         spell_of(air.listening, channel, frame)
     elif frame.transmitter == frame.bssid:  # else one of them is likely damaged
         former = spell_of(air.newcomers, key_of(widen(frame.frequency)), frame).beacon
         marks |= _continues(frame, former) << Mark.CHAINED.value
+        marks |= _is_one_script(frame, former) << Mark.STOPPED.value
         copy(former, frame)
         if not is_known_address and is_open(air.listening, channel, frame.clock):
             listened_ns = frame.clock - spell_of(air.listening, channel, frame).first
@@ -66,11 +69,20 @@ def _marks_of(air: Air, network: Record, frame: Record, is_known_address: bool) 
 
 @inline
 def _has_stopped(network: Record, frame: Record) -> bool:
-    shortest_ns, longest_ns = STOPPED_NS
-    return frame.timestamp == 0 or (
-        frame.timestamp == network.beacon.timestamp
-        and shortest_ns <= frame.clock - network.beacon.clock <= longest_ns
+    """A zero may be the driver's doing, but then the sequence numbers still run."""
+    (shortest_ns, longest_ns), former = STOPPED_NS, network.beacon
+    return (
+        frame.timestamp == former.timestamp
+        and (frame.timestamp != 0 or frame.sequence == former.sequence)
+        and shortest_ns <= frame.clock - former.clock <= longest_ns
     )
+
+
+@inline
+def _is_one_script(frame: Record, former: Record) -> bool:
+    """No clock, and the sequence numbers of a stranger that came just before."""
+    is_stranger = (frame.transmitter ^ former.transmitter) & SIBLING_BITS != 0
+    return frame.timestamp == 0 and is_stranger and _continues(frame, former)
 
 
 @inline
@@ -103,7 +115,13 @@ def _marked(mark: Mark) -> pl.Expr:
 
 
 MEASURES = (
-    Column("stopped", "", "New networks whose clock does not run", _marked(Mark.STOPPED)),
+    Column(
+        "stopped",
+        "",
+        "New networks whose clock does not run; at 0, only without sequence numbers of their own",
+        _marked(Mark.STOPPED),
+    ),
+    Column("zeroed", "", "New networks whose clock reads 0", _marked(Mark.ZEROED)),
     Column(
         "chained",
         "",

@@ -17,7 +17,6 @@ from skyshrike.views.air.columns import (
     between,
     spell_columns,
 )
-from skyshrike.views.air.ledger import is_open, report, spell_of
 from skyshrike.views.air.state import (
     NS_PER_MS,
     Air,
@@ -28,6 +27,7 @@ from skyshrike.views.air.state import (
     numbers_ahead,
     time_of,
 )
+from skyshrike.views.ledger import is_open, report, spell_of
 from skyshrike.views.radio.records import Subtype
 from skyshrike.views.schema import Column, fields, select
 from skyshrike.views.text import mac_text

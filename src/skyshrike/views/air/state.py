@@ -10,7 +10,7 @@ from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.recent import new_recent, peek, recall
-from skyshrike.views.air.ledger import Ledger, new_ledger, spell_type
+from skyshrike.views.ledger import Ledger, new_ledger, spell_type
 from skyshrike.views.radio.records import RADIO_FRAME
 from skyshrike.views.shards import Limits
 
@@ -85,9 +85,10 @@ CONTROL = spell_type(
 class Mark(IntEnum):
     """Why a network may be invented."""
 
-    STOPPED = 0  # its clock does not run
+    STOPPED = 0  # its clock does not run, and no driver explains that
     CHAINED = auto()  # it continues the sequence numbers and clock of the newcomer before it
     SUDDEN = auto()  # it appeared on a channel to which we had been listening
+    ZEROED = auto()  # its clock reads 0, as an honest one's also does under some drivers
 
 
 class Deed(IntEnum):
@@ -153,8 +154,3 @@ def numbers_ahead(frame: Record, earlier: Record) -> int:
 @inline
 def is_as_loud(frame: Record, earlier: Record) -> bool:
     return abs(widen(frame.signal) - earlier.signal) < OTHER_RADIO_DB
-
-
-@inline
-def is_identifying(frame: Record) -> bool:
-    return frame.astm_bytes != 0 or frame.dji_bytes != 0 or frame.french_bytes != 0

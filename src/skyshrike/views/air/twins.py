@@ -14,8 +14,8 @@ from skyshrike.views.air.columns import (
     spell_columns,
     wall_time,
 )
-from skyshrike.views.air.ledger import report, spell_of
-from skyshrike.views.air.state import Air, Mark, is_as_loud, is_identifying
+from skyshrike.views.air.state import Air, Mark, is_as_loud
+from skyshrike.views.ledger import report, spell_of
 from skyshrike.views.radio.records import Security
 from skyshrike.views.schema import Column, fields, select
 
@@ -58,7 +58,7 @@ def _lead_ns(frame: Record, earlier: Record) -> float:
 
 @step
 def _is_same_radio(frame: Record, earlier: Record) -> bool:
-    if is_identifying(frame) != is_identifying(earlier) and is_as_loud(frame, earlier):
+    if frame.identifies != earlier.identifies and is_as_loud(frame, earlier):
         return True  # a Remote ID module writes beacons of its own between its radio's
     # Two sensors' clocks may differ, and a stopped clock has no drift to go by.
     keeps_time = (
@@ -103,7 +103,7 @@ def _find_namesake(air: Air, network: Record, frame: Record) -> bool:
         network.namesake.clock = 0
         return False
     # Ad hoc stations all beacon under one name, and so do Remote ID modules of one make.
-    if frame.capabilities & AD_HOC or (is_identifying(frame) and is_identifying(holder)):
+    if frame.capabilities & AD_HOC or (frame.identifies and holder.identifies):
         return False
     copy(network.namesake, holder)
     return True

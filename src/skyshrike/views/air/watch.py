@@ -16,16 +16,21 @@ from skyshrike.stream.batches import RADIO_HAND, Batch
 from skyshrike.views.air.controls import controls_frame, note_command, note_station
 from skyshrike.views.air.crowds import crowds_frame, note_crowds
 from skyshrike.views.air.dismissals import dismissals_frame, note_dismissal
-from skyshrike.views.air.ledger import Ledger, is_open, spell_of, take_rows
-from skyshrike.views.air.state import Air, Deed, is_identifying, key_of, new_air, note_deed
+from skyshrike.views.air.state import Air, Deed, key_of, new_air, note_deed
 from skyshrike.views.air.twins import allowed_addresses, note_twins, twins_frame
+from skyshrike.views.ledger import Ledger, fetch_spell, is_open, spell_of, take_rows
 from skyshrike.views.radio.frames import radio_frames
 from skyshrike.views.radio.records import Carrier, Subtype
 from skyshrike.views.shards import Limits, join
 
+AHEAD = 4  # frames
+
 
 class AirWatch:
     """Sleeps until the first management frame or drone's command."""
+
+    name = "networks and stations"
+    views = "dismissals", "crowds", "twins", "controls"
 
     def __init__(self, limits: Limits, site: Site) -> None:
         self._limits, self._reports_all = limits, bool(allowed_addresses(site))
@@ -40,7 +45,7 @@ class AirWatch:
     @property
     def evictions(self) -> int:
         ledgers = (part for part in self._air or () if isinstance(part, Ledger))
-        return sum(int(ledger.counts["evictions"]) for ledger in ledgers)
+        return sum(ledger.evictions for ledger in ledgers)
 
     def track(self, batch: Batch) -> Iterator[tuple[str, Sized]]:
         packets, hand = batch.packets, batch.hands[RADIO_HAND]
@@ -51,7 +56,7 @@ class AirWatch:
         air = self._air
         _listen(air, packets, hand, radio_frames(batch), self._reports_all)
         ledgers = air.dismissals, air.crowds, air.networks, air.controls
-        for view, ledger in zip(self._tables, ledgers, strict=True):
+        for view, ledger in zip(self.views, ledgers, strict=True):
             yield view, take_rows(ledger, batch.tick)
 
     def table(self, view: str, runs: list[Any]) -> pl.DataFrame:
@@ -66,6 +71,7 @@ def _listen(
     for at in range(len(packets)):
         packet = packets[at]
         if row < len(hand) and hand[row] == at:
+            _foresee(air, frames[min(row + AHEAD, len(frames) - 1)])
             if frames[row].carrier == Carrier.WIFI:
                 _note_management(air, packet, frames[row], reports_all)
             row += 1
@@ -75,6 +81,15 @@ def _listen(
                 _note_data(air, packet)
             if _is_command(packet):
                 note_command(air, packet)
+
+
+@inline
+def _foresee(air: Air, frame: Record) -> None:
+    """In a flood each beacon takes three spells that have long left the cache."""
+    if frame.subtype == Subtype.BEACON and not frame.identifies:
+        fetch_spell(air.points, key_of(frame.transmitter))
+        fetch_spell(air.networks, key_of(frame.transmitter, frame.ssid_key))
+        fetch_spell(air.names, frame.ssid_key)
 
 
 @inline
@@ -131,10 +146,9 @@ def _note_beacon(air: Air, frame: Record, reports_all: bool) -> None:
     is_known_address = point.beacon.clock != 0
     copy(point.beacon, frame)
     # Remote ID modules write their beacons by hand, with no clock, beside those of their radio.
-    identifies = is_identifying(frame)
-    if identifies and frame.timestamp == 0:
+    if frame.identifies and frame.timestamp == 0:
         return
     network = spell_of(air.networks, key_of(frame.transmitter, frame.ssid_key), frame)
-    if not identifies:  # a crowd of those is a swarm, or a matter of Remote ID spoofing
+    if not frame.identifies:  # a crowd of those is a swarm, or a matter of Remote ID spoofing
         note_crowds(air, network, frame, is_known_address)
     note_twins(air, network, frame, reports_all)

@@ -11,13 +11,9 @@ from skyshrike.kernels.wire import Bytes, read_u8, read_u16_le, read_u32_be, rea
 from skyshrike.views.radio.records import MAX_SSID_BYTES, Security
 
 SSID = 0
-RATES = 1
 CHANNEL = 3
-HT_CAPABILITIES = 45
 RSN = 48
-MORE_RATES = 50
 HT_OPERATION = 61
-VHT_CAPABILITIES = 191
 VENDOR = 221
 
 VENDOR_BYTES = 4  # an OUI and a type
@@ -60,12 +56,8 @@ def parse_elements(body: Bytes, at: int, body_at: int, frame: Record) -> None:
             _parse_name(value, frame)
         elif element in (CHANNEL, HT_OPERATION) and len(value) and not frame.channel:
             frame.channel = value[0]
-        elif element in (HT_CAPABILITIES, VHT_CAPABILITIES):  # some of their bits follow the load
-            frame.fingerprint = mix(frame.fingerprint, element)
-        elif element in (RATES, MORE_RATES, RSN):
-            frame.fingerprint = hashed(frame.fingerprint + element, value)
-            if element == RSN:
-                _parse_rsn(value, frame)
+        elif element == RSN:
+            _parse_rsn(value, frame)
         elif element == VENDOR and len(value) >= VENDOR_BYTES:
             _parse_vendor(value, body_at + start, frame)
 
@@ -99,7 +91,7 @@ def _parse_name(name: Bytes, frame: Record) -> None:
         frame.ssid[at] = name[at]
         bits |= read_u8(name, at)
     if bits:
-        frame.ssid_bytes, frame.ssid_key = len(name), hashed(0, name) | 1
+        frame.ssid_key = hashed(0, name) | 1
 
 
 @inline
@@ -113,8 +105,8 @@ def _parse_rsn(value: Bytes, frame: Record) -> None:
         first, at = at + 2, at + 2 + SUITE_BYTES * read_u16_le(value, at)
         for suite_at in range(first, min(at, len(value)) - SUITE_BYTES + 1, SUITE_BYTES):
             suite = read_u32_be(value, suite_at)
-            if suite >> 8 == STANDARD_SUITES:
-                suites |= 1 << (suite & 0x1F)
+            if suite >> 8 == STANDARD_SUITES and suite & 0xFF < 32:
+                suites |= 1 << (suite & 0xFF)
     frame.damaged |= at > max(len(value), RSN_CIPHERS_AT)
 
     if suites & SAE_SUITES:

@@ -7,6 +7,7 @@ import numpy as np
 from skyshrike.decode import bluetooth, wifi
 from skyshrike.decode.records import SNAPPED, Kind
 from skyshrike.kernels.jit import Record, inline, kernel, step, widen
+from skyshrike.kernels.memory import clear
 from skyshrike.kernels.wire import Bytes, read_i64_le, read_mac, read_u8, read_u16_le, read_u32_be
 from skyshrike.stream.batches import RADIO_HAND, Batch
 from skyshrike.views.radio.elements import parse_elements
@@ -29,7 +30,10 @@ NAN_ACTION_BYTES = 6
 ATTRIBUTE_HEADER_BYTES = 3
 SERVICE_DESCRIPTOR = 3
 REMOTE_ID_SERVICE = 0x8869199D9209
-SERVICE_INFO_AT = 10
+SERVICE_CONTROL_AT = 8
+# Its bits say which fields follow, in this order. The bitmap alone has no length before it.
+BINDING_BITMAP, MATCHING_FILTER, RESPONSE_FILTER, SERVICE_INFO = 0x40, 0x04, 0x08, 0x10
+BINDING_BITMAP_BYTES = 2
 
 # Advertising data is structures: a length, a type and a value each.
 REMOTE_ID_SERVICE_DATA = 0x16_FAFF_0D
@@ -42,7 +46,7 @@ def radio_frames(batch: Batch) -> np.ndarray:
     """The records, in order. All who ask for one batch's share them, so none may change them."""
     hand = batch.hands[RADIO_HAND]
     if id(hand) not in _parsed:
-        frames = np.zeros(len(hand), RADIO_FRAME)
+        frames = np.empty(len(hand), RADIO_FRAME)
         if len(hand):
             _parse(batch.packets, hand, batch.bodies, frames)
         _parsed[id(hand)] = frames
@@ -54,6 +58,7 @@ def radio_frames(batch: Batch) -> np.ndarray:
 def _parse(packets: np.ndarray, hand: np.ndarray, bodies: Bytes, frames: np.ndarray) -> None:
     for row in range(len(hand)):
         packet, frame = packets[hand[row]], frames[row]
+        clear(frame)
         frame.time, frame.clock, frame.tick = packet.time, packet.clock, packet.tick
         frame.input, frame.frequency, frame.signal = packet.input, packet.frequency, packet.signal
         frame.transmitter, frame.receiver = packet.source_mac, packet.target_mac
@@ -66,6 +71,7 @@ def _parse(packets: np.ndarray, hand: np.ndarray, bodies: Bytes, frames: np.ndar
         else:
             frame.damaged = packet.flags == SNAPPED
             _parse_management(body, body_at, frame)
+        frame.identifies = frame.astm_bytes | frame.dji_bytes | frame.french_bytes != 0
 
 
 @inline
@@ -120,14 +126,22 @@ def _parse_action(body: Bytes, at: int, body_at: int, frame: Record) -> None:
     if at + NAN_ACTION_BYTES > len(body) or read_mac(body, at) != NAN_ACTION:
         return
     at += NAN_ACTION_BYTES
-    while at + ATTRIBUTE_HEADER_BYTES + SERVICE_INFO_AT < len(body):
+    while at + ATTRIBUTE_HEADER_BYTES + SERVICE_CONTROL_AT < len(body):
         attribute, value = read_u8(body, at), at + ATTRIBUTE_HEADER_BYTES
         at = value + read_u16_le(body, at + 1)
         if attribute == SERVICE_DESCRIPTOR and read_mac(body, value) == REMOTE_ID_SERVICE:
-            info = value + SERVICE_INFO_AT
-            if _holds(body, info + read_u8(body, info - 1), frame):
-                frame.astm_at, frame.astm_bytes = body_at + info, read_u8(body, info - 1)
-            return
+            _parse_service(body, value + SERVICE_CONTROL_AT, body_at, frame)
+
+
+@inline
+def _parse_service(body: Bytes, at: int, body_at: int, frame: Record) -> None:
+    control = read_u8(body, at)
+    at += 1 + (BINDING_BITMAP_BYTES if control & BINDING_BITMAP else 0)
+    for field in (MATCHING_FILTER, RESPONSE_FILTER, SERVICE_INFO):
+        if control & field and _holds(body, at + 1, frame):
+            start, at = at + 1, at + 1 + read_u8(body, at)
+            if field == SERVICE_INFO and _holds(body, at, frame):
+                frame.astm_at, frame.astm_bytes = body_at + start, at - start
 
 
 @inline

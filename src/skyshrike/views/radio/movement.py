@@ -6,14 +6,11 @@ that agree with nothing.
 """
 
 from math import isnan
-from typing import NamedTuple
-
-import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.memory import clear, copy, record_type
-from skyshrike.kernels.recent import UNSEEN, new_recent, recall
+from skyshrike.kernels.memory import copy, record_type
+from skyshrike.views.ledger import Ledger, spell_of, spell_type
 from skyshrike.views.radio.identification.claim import ID, Status, distance_m
 
 # Reach is generous: the stated speed may be stale or always 0, and a position a second late.
@@ -28,6 +25,7 @@ TRUST_NS = 2 * NS_PER_S
 RIVAL_NS = 10 * NS_PER_S
 STRAYS_IN_A_ROW = 3
 JUMPS_NS = 60 * NS_PER_S  # jumps further apart are counted afresh
+FORGOTTEN_NS = 86_400 * NS_PER_S  # by then it may have been carried anywhere
 
 SPOT = record_type(
     time="i8",
@@ -39,7 +37,7 @@ SPOT = record_type(
     heard_since="i8",  # the clock at which its transmitter was first heard
     is_grounded="?",
 )
-MOVER = record_type(
+MOVER = spell_type(
     trusted=SPOT, rival=SPOT, has_rival="?", strays="i8", jumps="i8", jumped_at="i8", told_at="i8"
 )
 JUMP = record_type(
@@ -59,15 +57,6 @@ JUMP = record_type(
 FOLLOWS, STRAYS, JUMPS = range(3)
 
 
-class Movers(NamedTuple):
-    keys: np.ndarray
-    rows: np.ndarray
-
-
-def new_movers(size: int) -> Movers:
-    return Movers(new_recent(size), np.zeros(size, MOVER))
-
-
 @inline
 def set_spot(spot: Record, frame: Record, claim: Record, heard_since: int) -> None:
     spot.time, spot.transmitter, spot.heard_since = frame.time, frame.transmitter, heard_since
@@ -77,12 +66,11 @@ def set_spot(spot: Record, frame: Record, claim: Record, heard_since: int) -> No
 
 
 @inline
-def find_mover(movers: Movers, key: int, clock: int, spot: Record) -> Record:
-    place, previous = recall(movers.keys, key, clock + 1)
-    if previous == UNSEEN:
-        clear(movers.rows[place])
-        copy(movers.rows[place].trusted, spot)
-    return movers.rows[place]
+def find_mover(movers: Ledger, key: int, frame: Record, spot: Record) -> Record:
+    mover = spell_of(movers, key, frame)
+    if not mover.trusted.heard_since:
+        copy(mover.trusted, spot)
+    return mover
 
 
 @step

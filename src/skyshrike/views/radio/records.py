@@ -14,11 +14,9 @@ RADIO_FRAME = record_type(
     transmitter="i8",
     receiver="i8",  # 0 for Bluetooth, as is the BSSID
     bssid="i8",
-    # Of beacons and probe responses. Other frames that name a network have its SSID alone.
-    timestamp="i8",  # the sender's timer, in microseconds
-    fingerprint="i8",  # of the elements that an access point does not change as it runs
-    ssid_key="i8",  # a hash of the name; 0 if it is hidden: missing, empty or all zeros
     ssid=("u1", MAX_SSID_BYTES),
+    ssid_key="i8",  # a hash of the name; 0 if it is hidden: missing, empty or all zeros
+    timestamp="i8",  # of a beacon or probe response: the sender's timer, in microseconds
     # Where a drone's identification lies in the batch's bodies; each has 0 bytes if absent.
     astm_at="u4",
     dji_at="u4",
@@ -26,7 +24,7 @@ RADIO_FRAME = record_type(
     astm_bytes="u1",
     dji_bytes="u1",
     french_bytes="u1",
-    ssid_bytes="u1",
+    identifies="?",  # by any of them
     interval="u2",  # between beacons, in units of 1,024 microseconds
     capabilities="u2",
     sequence="u2",
@@ -80,12 +78,3 @@ class Security(IntEnum):
     WPA2_WPA3 = auto()
     WPA3 = auto()
     ENTERPRISE = auto()
-
-
-def air_text(raw: bytes) -> str:
-    r"""Valid Unicode, without the padding.
-
-    >>> air_text(b"caf\xc3\xa9 \xff\0\0")
-    'café \\xff'
-    """
-    return raw.rstrip(b"\0").decode("utf-8", "backslashreplace")

@@ -11,8 +11,8 @@ import numpy as np
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import MAC_GROUP_BIT
 from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.memory import clear, copy, record_type
-from skyshrike.kernels.recent import UNSEEN, new_recent, recall
+from skyshrike.kernels.memory import copy, new_table, record_type
+from skyshrike.views.ledger import Ledger, new_ledger, place_of, spell_type
 from skyshrike.views.radio.identification.claim import ID
 from skyshrike.views.radio.records import Subtype
 
@@ -22,7 +22,7 @@ SEQUENCE_NUMBERS = 4096
 LONGEST_STEP = 64  # in sequence numbers; an adapter misses frames
 
 ENTRY = record_type(id=ID, first="i8", last="i8", frames="i8")
-ROSTER = record_type(transmitter="i8", sequence="i8", told_at="i8", told_of="i8")
+ROSTER = spell_type(transmitter="i8", sequence="i8", ids="i8", told_at="i8", told_of="i8")
 CROWD = record_type(
     start="i8",
     end="i8",
@@ -37,25 +37,23 @@ CROWD = record_type(
 
 
 class Rosters(NamedTuple):
-    keys: np.ndarray
-    heads: np.ndarray
-    entries: np.ndarray  # PLACES for each
+    heads: Ledger
+    entries: np.ndarray  # PLACES for each, of which its `ids` are in use
 
 
 def new_rosters(size: int) -> Rosters:
-    return Rosters(new_recent(size), np.zeros(size, ROSTER), np.zeros((size, PLACES), ENTRY))
+    return Rosters(
+        new_ledger(ROSTER, size, LATELY_NS), new_table(size * PLACES, ENTRY).reshape(size, PLACES)
+    )
 
 
 @inline
 def find_roster(rosters: Rosters, key: int, frame: Record) -> int:
-    place, previous = recall(rosters.keys, key, frame.clock + 1)
-    roster = rosters.heads[place]
+    place = place_of(rosters.heads, key, frame)
+    roster = rosters.heads.spells[place]
     advance = (frame.sequence - roster.sequence) % SEQUENCE_NUMBERS
-    is_same_radio = roster.transmitter == frame.transmitter or 0 < advance <= LONGEST_STEP
-    if previous == UNSEEN or not is_same_radio:
-        clear(roster)
-        for at in range(PLACES):
-            clear(rosters.entries[place, at])
+    if roster.transmitter != frame.transmitter and not 0 < advance <= LONGEST_STEP:
+        roster.ids = roster.told_at = roster.told_of = 0
     roster.transmitter, roster.sequence = frame.transmitter, frame.sequence
     return place
 
@@ -68,17 +66,20 @@ def radio_of(frame: Record) -> int:
 
 
 @step
-def enrol(entries: np.ndarray, one: Record, time: int, crowd: Record) -> None:
+def enrol(roster: Record, entries: np.ndarray, one: Record, time: int, crowd: Record) -> None:
     """Note the id, and count in `crowd` those of its type. An aircraft may have one of each."""
     place = 0
-    for at in range(len(entries)):
+    for at in range(roster.ids):
         if entries[at].id.key == one.key:
             place = at
             break
         if entries[at].last < entries[place].last:
             place = at
+    is_new = not roster.ids or entries[place].id.key != one.key
+    if is_new and roster.ids < PLACES:
+        place, roster.ids = roster.ids, roster.ids + 1
     entry = entries[place]
-    if entry.id.key != one.key or abs(time - entry.last) > LATELY_NS:
+    if is_new or abs(time - entry.last) > LATELY_NS:
         copy(entry.id, one)
         entry.first, entry.frames = time, 0
     entry.last = time
@@ -86,9 +87,9 @@ def enrol(entries: np.ndarray, one: Record, time: int, crowd: Record) -> None:
 
     crowd.serials = crowd.repeated_serials = 0
     oldest = crowd.start = crowd.end = time
-    for at in range(len(entries)):
+    for at in range(roster.ids):
         entry = entries[at]
-        if entry.id.key and entry.id.type == one.type and abs(time - entry.last) <= LATELY_NS:
+        if entry.id.type == one.type and abs(time - entry.last) <= LATELY_NS:
             crowd.serials += 1
             crowd.repeated_serials += entry.frames > 1
             # The crowd starts with its second id, as the first may be an honest aircraft's.

@@ -9,19 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
+from skyshrike.kernels.copying import copy_bytes
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.jit import Record, inline, outline, widen
 from skyshrike.kernels.memory import copy, record_type
-from skyshrike.kernels.slots import MISSING, Slots, schedule
+from skyshrike.kernels.slots import MISSING, Slots, is_full, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
 from skyshrike.kernels.wire import Bytes
+from skyshrike.views.ledger import Ledger
 from skyshrike.views.radio import movement, roster
-from skyshrike.views.radio.identification.claim import CLAIM, IdType
+from skyshrike.views.radio.identification.claim import CLAIM, IdType, empty_claim
+from skyshrike.views.radio.identification.decoding import decode_claim
+from skyshrike.views.radio.influx import Influx, admits, note_newcomer
 from skyshrike.views.radio.records import MAX_SSID_BYTES, Carrier, Subtype
 
 FIRST_REPORT_TICKS = 2
 REPORT_TICKS = 60
 SILENT_TICKS = 180
+SILENT_NEWCOMER_TICKS = 10  # of one that has not been admitted
 MOST_FIXES = 64  # in one report
 # An incident thins a long track anyway, so fixes are spaced by a share of the flight so far.
 FIXES_PER_FLIGHT = 150
@@ -34,7 +39,6 @@ CARRIERS = "beacon", "nan", "bluetooth-4", "bluetooth-5"  # a bit each
 BEACON, NAN, BLUETOOTH_4, BLUETOOTH_5 = 1, 2, 4, 8
 
 FIX = record_type(time="i8", latitude="f8", longitude="f8", altitude_m="f8")
-ITEM = record_type(frame="i8", claim="i8", tick="i8")  # places in a batch's arrays
 SENDER = record_type(
     seen="i8",
     heard_since="i8",  # by the stream's clock
@@ -55,8 +59,10 @@ SENDER = record_type(
     channel="i8",
     signal="i8",
     fixes="i8",
-    track=(FIX, MOST_FIXES),
+    is_doubted="?",  # it came in an influx
+    is_admitted="?",
 )
+REPORT = record_type(sender=SENDER, track=(FIX, MOST_FIXES))
 COUNTS = record_type(reports="i8", jumps="i8", crowds="i8")
 
 
@@ -74,38 +80,42 @@ class Senders(NamedTuple):
     heads: np.ndarray
     halves: np.ndarray  # unused, as a sender has one direction
     keys: np.ndarray
-    movers: movement.Movers
+    tracks: np.ndarray  # MOST_FIXES for each
+    movers: Ledger
     rosters: roster.Rosters
-    spot: Record  # scratch
-    frames: np.ndarray  # the rest are of the batch in hand
-    claims: np.ndarray
+    influx: Influx
+    claim: Record  # scratch, as is the next
+    spot: Record
     found: Findings
+    bodies: Bytes  # of the batch in hand
 
 
 @inline
-def _key_of(table: Senders, item: Record) -> int:
-    return mix(table.slots.state.secret, table.frames[item.frame].transmitter)
+def _key_of(table: Senders, frame: Record) -> int:
+    return mix(table.slots.state.secret, frame.transmitter)
 
 
 @inline
-def _begins(_table: Senders, slot: int, _item: Record) -> bool:
+def _begins(_table: Senders, slot: int, _frame: Record) -> bool:
     return slot == MISSING
 
 
 @inline
-def _start(table: Senders, slot: int, item: Record, _half: int) -> None:
-    sender, frame, claim = table.heads[slot], table.frames[item.frame], table.heads[slot].claim
+def _start(table: Senders, slot: int, frame: Record, _half: int) -> None:
+    sender = table.heads[slot]
     sender.transmitter, sender.heard_since = frame.transmitter, frame.clock
-    claim.latitude = claim.longitude = claim.altitude_m = claim.height_m = np.nan
-    claim.operator_latitude = claim.operator_longitude = np.nan
-    schedule(table.slots, slot, item.tick + FIRST_REPORT_TICKS)
+    empty_claim(sender.claim)
+    schedule(table.slots, slot, widen(frame.tick) + FIRST_REPORT_TICKS)
 
 
-@step
-def _count(table: Senders, slot: int, item: Record, _half: int) -> None:
-    sender, frame, claim = table.heads[slot], table.frames[item.frame], table.claims[item.claim]
+@inline
+def _count(table: Senders, slot: int, frame: Record, _half: int) -> None:
+    sender, claim, tick = table.heads[slot], table.claim, widen(frame.tick)
+    decode_claim(frame, table.bodies, claim)
+    is_passing = not sender.seen and note_newcomer(table.influx, frame, claim, tick)
     if sender.fixes == MOST_FIXES:
-        _report(sender, item.tick, table.found)
+        _report(table, slot, tick)
+        sender.fixes = min(sender.fixes, 1)  # if it was not admitted
     _note_frame(sender, frame)
     if not claim.schemes:
         return
@@ -116,12 +126,14 @@ def _count(table: Senders, slot: int, item: Record, _half: int) -> None:
     sender.sound_frames += not frame.damaged
     is_own = _note_ids(sender, claim)
     _note_operator(sender.claim, claim)
+    if is_passing:  # most in an influx never return, and would only flush out those that do
+        return
     if claim.id.key and not frame.damaged:
         _check_ids(table.rosters, frame, claim, table.found)
     if not isnan(claim.latitude):
         is_believed = frame.damaged or _check_place(table, sender, frame, claim)
         if is_believed and is_own:
-            _note_place(sender, frame, claim)
+            _note_place(sender, table.tracks[slot], frame, claim)
 
 
 @inline
@@ -146,10 +158,10 @@ def _carrier_of(frame: Record) -> int:
     return BLUETOOTH_4 if frame.carrier == Carrier.BLUETOOTH_4 else BLUETOOTH_5
 
 
-@step
+@inline
 def _keep_text(kept: Bytes, text: Bytes) -> None:
-    for at in range(len(text) if text[0] else 0):
-        kept[at] = text[at]
+    if text[0]:
+        copy_bytes(kept, text)
 
 
 @inline
@@ -185,9 +197,9 @@ def _note_operator(own: Record, claim: Record) -> None:
 
 
 @inline
-def _note_place(sender: Record, frame: Record, claim: Record) -> None:
+def _note_place(sender: Record, track: np.ndarray, frame: Record, claim: Record) -> None:
     """The last fix of a report is the latest: it moves on until it is clear of the one before."""
-    own, track, fixes = sender.claim, sender.track, sender.fixes
+    own, fixes = sender.claim, sender.fixes
     has_moved = own.latitude != claim.latitude or own.longitude != claim.longitude
     own.latitude, own.longitude = claim.latitude, claim.longitude
     own.altitude_m, own.height_m = claim.altitude_m, claim.height_m
@@ -206,8 +218,8 @@ def _note_place(sender: Record, frame: Record, claim: Record) -> None:
 def _check_ids(rosters: roster.Rosters, frame: Record, claim: Record, found: Findings) -> None:
     radio = roster.radio_of(frame)
     place = roster.find_roster(rosters, mix(radio, 1), frame)
-    head, crowd = rosters.heads[place], found.crowds[found.counts.crowds]
-    roster.enrol(rosters.entries[place], claim.id, frame.time, crowd)
+    head, crowd = rosters.heads.spells[place], found.crowds[found.counts.crowds]
+    roster.enrol(head, rosters.entries[place], claim.id, frame.time, crowd)
     size = crowd.serials + crowd.repeated_serials
     if crowd.serials > 1 and (size > head.told_of or frame.clock - head.told_at >= RETELL_NS):
         head.told_at, head.told_of = frame.clock, size
@@ -225,7 +237,7 @@ def _check_place(table: Senders, sender: Record, frame: Record, claim: Record) -
         one = claim.id
     movement.set_spot(table.spot, frame, claim, sender.heard_since)
     key = one.key or mix(frame.transmitter, 1)
-    mover = movement.find_mover(table.movers, key, frame.clock, table.spot)
+    mover = movement.find_mover(table.movers, key, frame, table.spot)
     jump = found.jumps[found.counts.jumps]
     verdict = movement.follow(mover, table.spot, jump)
     is_news = mover.jumps <= ALWAYS_TOLD_JUMPS or frame.clock - mover.told_at >= RETELL_NS
@@ -236,24 +248,38 @@ def _check_place(table: Senders, sender: Record, frame: Record, claim: Record) -
     return verdict != movement.STRAYS
 
 
-@step
-def _report(sender: Record, tick: int, found: Findings) -> None:
-    if sender.frames:
+@inline
+def _report(table: Senders, slot: int, tick: int) -> None:
+    sender = table.heads[slot]
+    if sender.frames and admits(table.influx, sender, tick):
         sender.tick = tick
-        copy(found.reports[found.counts.reports], sender)
-        found.counts.reports += 1
-        sender.frames = sender.fixes = 0
+        _write(sender, table.tracks[slot], table.found)
+
+
+@outline
+def _write(sender: Record, track: np.ndarray, found: Findings) -> None:
+    report = found.reports[found.counts.reports]
+    copy(report.sender, sender)
+    for at in range(sender.fixes):
+        copy(report.track[at], track[at])
+    found.counts.reports += 1
+    sender.frames = sender.fixes = 0
 
 
 @inline
-def _review(table: Senders, slot: int, tick: int, found: Findings) -> int:
-    _report(table.heads[slot], tick, found)
-    return FINISHED if tick - table.heads[slot].last_tick > SILENT_TICKS else tick + REPORT_TICKS
+def _review(table: Senders, slot: int, tick: int, _found: Findings) -> int:
+    sender = table.heads[slot]
+    _report(table, slot, tick)
+    if sender.is_admitted:
+        return FINISHED if tick - sender.last_tick > SILENT_TICKS else tick + REPORT_TICKS
+    has_gone = tick - sender.last_tick >= SILENT_NEWCOMER_TICKS
+    return FINISHED if has_gone else tick + SILENT_NEWCOMER_TICKS
 
 
 @inline
-def _end(table: Senders, slot: int, tick: int, found: Findings) -> None:
-    _report(table.heads[slot], tick, found)
+def _end(table: Senders, slot: int, tick: int, _found: Findings) -> None:
+    _report(table, slot, tick)
+    table.influx.levels.dropped += is_full(table.slots) or not table.heads[slot].is_admitted
 
 
 track_senders = tracker(_key_of, _begins, _start, _count, _review, _end)

@@ -2,29 +2,40 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from skyshrike.views.radio.records import air_text
-
-
-def as_bytes(fields: np.ndarray) -> np.ndarray:
-    """Rows of bytes as NumPy's byte strings, which drop the padding."""
-    return np.ascontiguousarray(fields).view(f"S{fields.shape[1]}")[:, 0]
+HIGH_BITS = np.uint64(0x8080_8080_8080_8080)
 
 
 def texts(fields: np.ndarray) -> pl.Series:
-    """Null where a field is empty."""
-    raw = pl.Series(as_bytes(fields), dtype=pl.Binary)
-    distinct = raw.unique()
-    text = pl.Series([air_text(one) or None for one in distinct], dtype=pl.String)
-    return raw.replace_strict(distinct, text, return_dtype=pl.String).cast(pl.String)
+    r"""Rows of bytes, in whole words, as valid Unicode without the padding. Null where empty.
+
+    >>> texts(np.frombuffer(b"caf\xc3\xa9 \xff\0", np.uint8)[None]).to_list()
+    ['café \\xff']
+    """
+    fields = np.ascontiguousarray(fields)
+    raw = fields.view(f"S{fields.shape[1]}")[:, 0]
+    bits = reduce(np.bitwise_or, fields.view(np.uint64).T)
+    # Polars takes only valid UTF-8, and Python, which can escape the rest, is slow.
+    is_ascii = bits & HIGH_BITS == 0
+    text = pl.Series(np.where(is_ascii, raw, b""), dtype=pl.Binary).cast(pl.String)
+    if len(others := np.flatnonzero(~is_ascii)):
+        text.scatter(others, [one.decode("utf-8", "backslashreplace") for one in raw[others]])
+    return text if bits.all() else text.set(pl.Series(bits == 0), None)
+
+
+def looked_up(column: str, names: list[str | None]) -> pl.Expr:
+    """The name at each of a column's numbers."""
+    return pl.lit(pl.Series(names, dtype=pl.String)).gather(pl.col(column))
 
 
 def named(column: str, members: Iterable[IntEnum]) -> pl.Expr:
+    """For a column of bytes."""
     names = {one.value: one.name.lower().replace("_", "-") for one in members}
-    return pl.col(column).replace_strict(names, default=None, return_dtype=pl.String)
+    return looked_up(column, [names.get(byte) for byte in range(256)])
 
 
 def known(column: str) -> pl.Expr:
@@ -40,6 +51,10 @@ def channel() -> pl.Expr:
         .then(14)
         .when(mhz.is_between(2412, 2472))
         .then((mhz - 2407) // 5)
+        .when(mhz.is_between(4910, 4980))
+        .then((mhz - 4000) // 5)
+        .when(mhz == 5935)
+        .then(2)
         .when(mhz.is_between(5005, 5925))
         .then((mhz - 5000) // 5)
         .when(mhz.is_between(5955, 7115))

@@ -10,14 +10,15 @@ from skyshrike.views.radio.frames import radio_frames
 from skyshrike.views.radio.identification.claim import IdType, Scheme, Status
 from skyshrike.views.radio.identification.decoding import claims_of
 from skyshrike.views.radio.records import Carrier, Security, Subtype
-from skyshrike.views.radio.text import channel, known, named, texts
+from skyshrike.views.radio.repeats import distinct
+from skyshrike.views.radio.text import channel, known, looked_up, named, texts
 from skyshrike.views.schema import TIME, Column, fields, select
 from skyshrike.views.text import mac_text
 
 
 def _of(column: str, *subtypes: Subtype) -> pl.Expr:
-    is_readable = ~pl.col("protected")
-    return pl.when(pl.col("subtype").is_in(list(map(int, subtypes))) & is_readable).then(column)
+    is_one = pl.any_horizontal(pl.col("subtype") == one.value for one in subtypes)
+    return pl.when(is_one & ~pl.col("protected")).then(column)
 
 
 def _on_wifi(column: str) -> pl.Expr:
@@ -31,9 +32,11 @@ def _claimed(name: str, unit: str, meaning: str) -> Column:
 _OFFERS = Subtype.BEACON, Subtype.PROBE_RESPONSE
 _PARTINGS = Subtype.DEAUTHENTICATION, Subtype.DISASSOCIATION
 _ANSWERS = Subtype.AUTHENTICATION, Subtype.ASSOCIATION_RESPONSE, Subtype.REASSOCIATION_RESPONSE
-_SCHEME = pl.coalesce(
-    pl.when(pl.col("schemes") & one.value != 0).then(pl.lit(one.name.lower())) for one in Scheme
-)
+_FIRST_SCHEMES = [
+    next((one.name.lower() for one in Scheme if bits & one), None)
+    for bits in range(sum(Scheme) + 1)
+]
+_SCHEME = looked_up("schemes", _FIRST_SCHEMES)
 
 COLUMNS = (
     Column("time", "UTC", "When it was captured", pl.col("time").cast(TIME)),
@@ -85,13 +88,20 @@ def parts(batches: Iterable[Batch]) -> Iterator[pl.DataFrame]:
 
 
 def radio_frame(frames: np.ndarray, batch: Batch) -> pl.DataFrame:
-    claims = claims_of(frames, np.arange(len(frames)), batch.bodies)
-    words = {
-        **{end: mac_text(frames[end]) for end in ("transmitter", "receiver", "bssid")},
-        **{name: texts(claims[name]) for name in ("operator_id", "description")},
-        "ssid": texts(frames["ssid"]),
-        "serial": texts(claims["id"]["text"]),
-        "second_id": texts(claims["second_id"]["text"]),
-    }
+    claims = claims_of(frames, batch.bodies)
     numbers = {"id_type": claims["id"]["type"], "state": claims["status"]}
+    words = _names(frames).to_dict() | _claimed_texts(claims).to_dict()
     return select({**fields(claims), **fields(frames), **numbers, **words}, COLUMNS)
+
+
+def _names(frames: np.ndarray) -> pl.DataFrame:
+    few, places = distinct(frames, "transmitter", "ssid")
+    ends = {end: mac_text(few[end]) for end in ("transmitter", "receiver", "bssid")}
+    return pl.DataFrame(ends | {"ssid": texts(few["ssid"])})[places]
+
+
+def _claimed_texts(claims: np.ndarray) -> pl.DataFrame:
+    few, places = distinct(claims, "id", "description")
+    ids = {"serial": texts(few["id"]["text"]), "second_id": texts(few["second_id"]["text"])}
+    words = {name: texts(few[name]) for name in ("operator_id", "description")}
+    return pl.DataFrame(ids | words)[places]

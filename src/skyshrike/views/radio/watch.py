@@ -1,6 +1,5 @@
-"""The views of what drones say: `broadcasts`, and `claimed-jumps` and `claimed-ids`."""
+"""The views of what drones say: `broadcasts`, and the `claimed-` jumps, ids and swarms."""
 
-import re
 from collections.abc import Iterator, Sized
 from typing import Any
 
@@ -11,22 +10,26 @@ from skyshrike.kernels.memory import new_record, new_table
 from skyshrike.kernels.slots import new_slots
 from skyshrike.kernels.tracker import new_keys
 from skyshrike.stream.batches import Batch
+from skyshrike.views.ledger import new_ledger, take_rows
 from skyshrike.views.radio import movement, roster
 from skyshrike.views.radio.frames import radio_frames
-from skyshrike.views.radio.identification.decoding import claims_of, identifies
+from skyshrike.views.radio.identification.claim import CLAIM
+from skyshrike.views.radio.influx import new_influx
 from skyshrike.views.radio.records import Security
+from skyshrike.views.radio.repeats import distinct
 from skyshrike.views.radio.senders import (
     COUNTS,
     FIX,
-    ITEM,
+    MOST_FIXES,
+    REPORT,
     SENDER,
     Findings,
     Senders,
     track_senders,
 )
-from skyshrike.views.radio.text import as_bytes, channel, known, texts
+from skyshrike.views.radio.text import channel, known, texts
 from skyshrike.views.schema import TIME, fields
-from skyshrike.views.shards import Limits
+from skyshrike.views.shards import Limits, copied, join
 from skyshrike.views.text import mac_text
 
 REMEMBERED = 1 << 14  # serials' positions, and radios' ids
@@ -36,66 +39,75 @@ ADDRESSES = "transmitter", "other", "radio"
 class Broadcasts:
     """Follows the transmitters of identification, and of networks whose names fit `names`."""
 
-    def __init__(self, limits: Limits, names: re.Pattern[bytes]) -> None:
+    name = "drones' broadcasts"
+    views = "broadcasts", "claimed-jumps", "claimed-ids", "claimed-swarms"
+
+    def __init__(self, limits: Limits, names: str) -> None:
         self._names = names
-        self._slots = new_slots(limits.hosts)
-        self._state = (
-            self._slots,
-            new_table(limits.hosts, SENDER),
-            np.zeros(2 * limits.hosts, [("unused", "u1")]),
-            new_keys(),
-            movement.new_movers(REMEMBERED),
-            roster.new_rosters(REMEMBERED),
-            new_record(movement.SPOT),
+        self._table = Senders(
+            slots=new_slots(limits.hosts),
+            heads=new_table(limits.hosts, SENDER),
+            halves=np.zeros(2 * limits.hosts, [("unused", "u1")]),
+            keys=new_keys(),
+            tracks=new_table(MOST_FIXES * limits.hosts, FIX).reshape(-1, MOST_FIXES),
+            movers=new_ledger(movement.MOVER, REMEMBERED, movement.FORGOTTEN_NS),
+            rosters=roster.new_rosters(REMEMBERED),
+            influx=new_influx(limits.batch_packets),
+            claim=new_record(CLAIM),
+            spot=new_record(movement.SPOT),
+            found=_room_for(limits.batch_packets, limits.hosts),
+            bodies=np.empty(0, np.uint8),
         )
 
     @property
     def evictions(self) -> int:
-        return int(self._slots.state["evictions"])
+        table = self._table
+        forgotten = table.movers.evictions + table.rosters.heads.evictions
+        return forgotten + int(table.influx.levels["dropped"])
 
     def track(self, batch: Batch) -> Iterator[tuple[str, Sized]]:
         frames = radio_frames(batch)
-        picks = np.flatnonzero(identifies(frames) | self._are_named(frames))
-        live = int(self._slots.state["live"])
+        picks, live = self._pick(frames), int(self._table.slots.state["live"])
         if not len(picks) and not live:
             return
-        items, places = np.empty(len(picks), ITEM), np.arange(len(picks))
-        items["frame"], items["claim"], items["tick"] = picks, places, frames["tick"][picks]
-        found = _room_for(len(picks), live)
-        senders = Senders(*self._state, frames, claims_of(frames, picks, batch.bodies), found)
-        track_senders(senders, items, places, batch.tick, batch.is_last, found)
-        yield "broadcasts", found.reports[: found.counts["reports"]].copy()
-        yield "claimed-jumps", found.jumps[: found.counts["jumps"]].copy()
-        yield "claimed-ids", found.crowds[: found.counts["crowds"]].copy()
+        table, found = self._table._replace(bodies=batch.bodies), self._table.found
+        found.counts["reports"] = found.counts["jumps"] = found.counts["crowds"] = 0
+        track_senders(table, frames, picks, batch.tick, batch.is_last, found)
+        yield "broadcasts", copied(found.reports[: found.counts["reports"]])
+        yield "claimed-jumps", copied(found.jumps[: found.counts["jumps"]])
+        yield "claimed-ids", copied(found.crowds[: found.counts["crowds"]])
+        yield "claimed-swarms", take_rows(table.influx.swarms, batch.tick)
 
     def unreported(self, heard_by_ns: int, most: int) -> np.ndarray:
-        """The `broadcasts` rows in the making, of senders heard by then and have a fix."""
-        senders = self._state[1][: self._slots.state["used"]]
+        """The `broadcasts` rows in the making, of senders that were heard by then with a fix."""
+        senders = self._table.heads[: self._table.slots.state["used"]]
         is_wanted = (senders["fixes"] > 0) & (senders["heard_since"] <= heard_by_ns)
-        return senders[np.flatnonzero(is_wanted)[:most]]
+        slots = np.flatnonzero(is_wanted & senders["is_admitted"])[:most]
+        reports = np.empty(len(slots), REPORT)
+        reports["sender"], reports["track"] = senders[slots], self._table.tracks[slots]
+        return reports
 
     def table(self, view: str, runs: list[Any]) -> pl.DataFrame:
-        rows = np.concatenate(runs)
-        table = _senders_table(rows) if view == "broadcasts" else _plain_table(rows)
+        rows = join(runs)
+        table = _reports_table(rows) if view == "broadcasts" else _plain_table(rows)
         return table.with_columns(pl.col("start", "end").cast(TIME))
 
-    def _are_named(self, frames: np.ndarray) -> np.ndarray:
-        """Only a network's own frames count: a phone asks for a drone's long after it has gone."""
-        if not len(frames):  # `unique` would import NumPy's masked arrays
-            return np.empty(0, np.bool_)
-        offers = (frames["security"] != Security.UNKNOWN) & ~frames["damaged"]
-        keys, firsts = np.unique(frames["ssid_key"], return_index=True)
-        names = as_bytes(frames["ssid"][firsts]).tolist()
-        fitting = keys[[bool(self._names.match(name)) for name in names]]
-        return offers & np.isin(frames["ssid_key"], fitting)
+    def _pick(self, frames: np.ndarray) -> np.ndarray:
+        """Only a network's own frames name it: a phone asks for a drone's long after it left."""
+        is_picked = frames["identifies"].copy()
+        if not is_picked.all():
+            few, places = distinct(frames, "ssid", "ssid")
+            fits = texts(few["ssid"]).str.contains(self._names).fill_null(False)[places].to_numpy()
+            is_picked |= fits & (frames["security"] != Security.UNKNOWN.value) & ~frames["damaged"]
+        return np.flatnonzero(is_picked)
 
 
 def _room_for(items: int, senders: int) -> Findings:
     return Findings(
         new_record(COUNTS),
-        np.empty(items + senders, SENDER),
-        np.empty(items, movement.JUMP),
-        np.empty(items, roster.CROWD),
+        new_table(items + senders, REPORT),
+        new_table(items, movement.JUMP),
+        new_table(items, roster.CROWD),
     )
 
 
@@ -111,8 +123,10 @@ def _plain_table(rows: np.ndarray) -> pl.DataFrame:
     return pl.DataFrame(columns).fill_nan(None)
 
 
-def _senders_table(rows: np.ndarray) -> pl.DataFrame:
-    claims = rows["claim"]
+def _reports_table(reports: np.ndarray) -> pl.DataFrame:
+    """`track` holds the bytes of FIX records."""
+    rows, claims = reports["sender"], reports["sender"]["claim"]
+    tracks = zip(reports["track"], rows["fixes"].tolist(), strict=True)
     return pl.concat([_plain_table(rows), _plain_table(claims)], how="horizontal").with_columns(
         ssid=texts(rows["ssid"]),
         second_id=texts(claims["second_id"]["text"]),
@@ -120,10 +134,5 @@ def _senders_table(rows: np.ndarray) -> pl.DataFrame:
         description=texts(claims["description"]),
         channel=channel(),
         signal_dbm=known("signal"),
-        track=pl.Series([row["track"][: row["fixes"]].tobytes() for row in rows], dtype=pl.Binary),
+        track=pl.Series([track[:fixes].tobytes() for track, fixes in tracks], dtype=pl.Binary),
     )
-
-
-def fixes_in(track: bytes) -> list[tuple[int, float, float, float]]:
-    """A sender's `track` as times, latitudes, longitudes and altitudes."""
-    return np.frombuffer(track, FIX).tolist()

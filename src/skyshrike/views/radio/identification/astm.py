@@ -19,7 +19,7 @@ BASIC_ID, LOCATION, SELF_ID, SYSTEM, OPERATOR_ID, PACK = 0, 1, 3, 4, 5, 15
 MESSAGE_BYTES = 25
 COUNTER_BYTES = 1
 PACK_HEADER_BYTES = 3
-MOST_MESSAGES = 9
+MOST_MESSAGES = 10  # in the standard's first edition; the second allows 9
 
 TEXT_AT = 2
 ID_END = 22

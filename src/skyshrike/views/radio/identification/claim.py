@@ -1,11 +1,11 @@
 """What one frame claims about an aircraft. A number that it does not give is NaN."""
 
 from enum import IntEnum
-from math import cos, hypot, radians
+from math import nan, sqrt
 
-from skyshrike.earth import METRES_PER_DEGREE
+from skyshrike import earth
 from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.memory import copy, record_type
+from skyshrike.kernels.memory import clear, copy, record_type
 from skyshrike.kernels.wire import Bytes
 from skyshrike.views.radio.elements import hashed
 
@@ -17,6 +17,8 @@ ID = record_type(key="i8", type="i8", text=("u1", ID_BYTES))  # the key is a has
 CLAIM = record_type(
     id=ID,  # the serial, if there are two
     second_id=ID,
+    operator_id=("u1", TEXT_BYTES),
+    description=("u1", TEXT_BYTES),
     latitude="f8",
     longitude="f8",
     altitude_m="f8",
@@ -26,8 +28,6 @@ CLAIM = record_type(
     operator_latitude="f8",
     operator_longitude="f8",
     fix_time="i8",  # in the scheme's own unit, to tell a new fix from an old one sent again
-    operator_id=("u1", TEXT_BYTES),
-    description=("u1", TEXT_BYTES),
     status="u1",
     schemes="u1",
 )
@@ -66,30 +66,37 @@ def signed(value: int, bits: int) -> int:
     return value - (value >> bits - 1 << bits)
 
 
-@inline
-def is_position(latitude: float, longitude: float) -> bool:
-    """Every scheme sends 0, 0 until it has a fix."""
-    return abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude != 0 or longitude != 0)
+is_position = inline(earth.is_position)
+_offset_m = inline(earth.offset_m)
 
 
 @step
 def distance_m(latitude: float, longitude: float, to_latitude: float, to_longitude: float) -> float:
-    """On a flat map, which is exact enough within any radio's range."""
-    east = (to_longitude - longitude + 180) % 360 - 180
-    shrinking = cos(radians((latitude + to_latitude) / 2))
-    return METRES_PER_DEGREE * hypot(to_latitude - latitude, east * shrinking)
+    east_m, north_m = _offset_m(latitude, longitude, to_latitude, to_longitude)
+    return sqrt(east_m * east_m + north_m * north_m)
 
 
-@step
+@inline
+def empty_claim(claim: Record) -> None:
+    clear(claim)
+    claim.latitude = claim.longitude = claim.altitude_m = claim.height_m = nan
+    claim.operator_latitude = claim.operator_longitude = nan
+    claim.speed_m_per_s = claim.heading = nan
+
+
+@inline
 def set_text(text: Bytes, field: Bytes) -> int:
     """Copy up to the first NUL, less any trailing spaces. Return the length."""
-    length = 0
-    while length < min(len(field), len(text)) and field[length]:
-        length += 1
-    while length and field[length - 1] == SPACE:
-        length -= 1
     for at in range(len(text)):
-        text[at] = field[at] if at < length else 0
+        text[at] = 0
+    length = 0
+    for at in range(min(len(field), len(text))):
+        if not field[at]:
+            break
+        text[at], length = field[at], at + 1
+    while length and text[length - 1] == SPACE:
+        length -= 1
+        text[length] = 0
     return length
 
 

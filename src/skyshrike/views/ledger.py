@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.memory import clear, copy, new_record, new_table, record_type
-from skyshrike.kernels.recent import UNSEEN, WAYS, new_recent, peek, recall
+from skyshrike.kernels.memory import clear, copy, new_record, new_table, prefetch, record_type
+from skyshrike.kernels.recent import UNSEEN, WAYS, first_way, new_recent, peek, recall
 from skyshrike.views.shards import copied
 
 MOST_ROWS_A_TICK = 4096
@@ -31,6 +31,10 @@ class Ledger(NamedTuple):
     spells: np.ndarray
     rows: np.ndarray
     counts: Record
+
+    @property
+    def evictions(self) -> int:
+        return int(self.counts["evictions"])
 
 
 def spell_type(**fields: Any) -> np.dtype:
@@ -54,9 +58,15 @@ def is_open(ledger: Ledger, key: int, clock: int) -> bool:
     return clock - peek(ledger.keys, key) <= ledger.counts.pause_ns
 
 
-@step
+@inline
 def spell_of(ledger: Ledger, key: int, heard: Record) -> Record:
     """The key's spell, extended to the frame or packet that was `heard`, or begun with it."""
+    return ledger.spells[place_of(ledger, key, heard)]
+
+
+@step
+def place_of(ledger: Ledger, key: int, heard: Record) -> int:
+    """Where `spell_of` has it."""
     place, previous = recall(ledger.keys, key, heard.clock)
     spell, since = ledger.spells[place], heard.clock - ledger.counts.pause_ns
     if previous < since:
@@ -66,7 +76,17 @@ def spell_of(ledger: Ledger, key: int, heard: Record) -> Record:
         spell.first, spell.input = heard.clock, heard.input
     spell.last, spell.tick = max(spell.last, heard.clock), heard.tick
     spell.wall_offset = heard.time - heard.clock
-    return spell
+    return place
+
+
+@inline
+def fetch_spell(ledger: Ledger, key: int) -> None:
+    """Start fetching from memory what a new key would take over: the stalest of its places."""
+    keys = ledger.keys
+    first = place = first_way(keys, key)
+    for way in range(first + 1, first + WAYS):
+        place = way if keys[way].stamp < keys[place].stamp else place
+    prefetch(ledger.spells[place])
 
 
 @step
