@@ -32,7 +32,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     duplicates: int  # packets or rows left out because another adapter or input had them too
     retransmissions: int  # radio frames that were sent again
     channels: dict[int, int]  # frames by MHz
-    evictions: dict[str, int]  # rows that a full table gave up early
+    evictions: dict[str, int]  # rows that a full table ended early, cut short or turned away
     not_run: dict[str, str] = {}  # detectors, each with the reason
     incidents: dict[str, int] = {}  # by severity
     ignored: int = 0  # incidents that the site file ruled out
@@ -46,6 +46,14 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
         if not any(entry.format for entry in self.inputs):
             return frames
         return f"{frames} and {rows}" if self.frames > self.rows else rows
+
+    @property
+    def overflow(self) -> str | None:
+        """A warning, if any table was full."""
+        if not self.evictions:
+            return None
+        counts = ", ".join(f"{name} {count:,}" for name, count in self.evictions.items())
+        return f"tables were full and gave up rows ({counts}), so faint activity may be missed"
 
     @property
     def problems(self) -> list[str]:

@@ -18,7 +18,7 @@ from skyshrike.cluster.clipping import changed, restored
 from skyshrike.cluster.decoding import Chunk, Place, Progress
 from skyshrike.cluster.shuffle import Dealing, Dealt, Share
 from skyshrike.decode.records import PACKET
-from skyshrike.stream.batches import Batch, Batcher
+from skyshrike.stream.batches import TALLIED, Batch, Batcher
 from skyshrike.stream.bodies import Run
 from skyshrike.stream.merge import Merge
 
@@ -138,7 +138,7 @@ def settle(
         dealt,
         next((number for number, supply in unfinished.items() if supply.is_starved), None),
         {number: supply.packets for number, supply in unfinished.items()},
-        {name: int(batcher.counts[name]) for name in ("duplicates", "retransmissions")},
+        {name: int(batcher.counts[name]) for name in TALLIED},
         sum(share.__sizeof__() for share in shares),
     )
     return Step(state, shares, report)

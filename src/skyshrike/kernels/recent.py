@@ -23,8 +23,8 @@ def first_way(recent: np.ndarray, key: int) -> int:
 
 
 @inline
-def recall(recent: np.ndarray, key: int, stamp: int) -> tuple[int, int]:
-    """Note `key` under a positive `stamp`. Return its place, and its last stamp or UNSEEN."""
+def replace(recent: np.ndarray, key: int, stamp: int) -> tuple[int, int, int]:
+    """As `recall`, and also the stamp of the key that made way for it, or UNSEEN."""
     first = first_way(recent, key)
     place, previous = first, UNSEEN
     for way in range(first, first + WAYS):
@@ -33,8 +33,17 @@ def recall(recent: np.ndarray, key: int, stamp: int) -> tuple[int, int]:
             break
         if recent[way].stamp < recent[place].stamp:
             place = way
+    is_taken = previous == UNSEEN and recent[place].stamp > 0
+    forgotten = recent[place].stamp if is_taken else UNSEEN
     recent[place].key = key
     recent[place].stamp = stamp
+    return place, previous, forgotten
+
+
+@inline
+def recall(recent: np.ndarray, key: int, stamp: int) -> tuple[int, int]:
+    """Note `key` under a positive `stamp`. Return its place, and its last stamp or UNSEEN."""
+    place, previous, _ = replace(recent, key, stamp)
     return place, previous
 
 

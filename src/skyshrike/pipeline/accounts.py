@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from skyshrike.decode.records import Kind, Layer
+from skyshrike.stream.batches import EVICTED
 from skyshrike.stream.packets import PacketStream
 from skyshrike.summary import InputSummary, Summary
 from skyshrike.times import from_nanoseconds
@@ -39,7 +40,7 @@ class Evicting(Protocol):
 
 def summarise(stream: PacketStream, tables: Iterable[tuple[str, Evicting]]) -> Summary:
     tally, totals = stream.tally, stream.tally.totals
-    evictions: Counter[str] = Counter()
+    evictions = Counter({name: int(stream.batcher.counts[name]) for name in EVICTED})
     for name, table in tables:
         evictions[name] += table.evictions
     is_timed = totals["last_time"] > 0
@@ -65,7 +66,7 @@ def summarise(stream: PacketStream, tables: Iterable[tuple[str, Evicting]]) -> S
 
 def warn_of_problems(summary: Summary) -> None:
     """For Python callers, who see no closing line."""
-    for problem in summary.problems:
+    for problem in filter(None, (*summary.problems, summary.overflow)):
         warnings.warn(problem, stacklevel=3)
 
 

@@ -1,5 +1,6 @@
 """The summary for a person: what was read and skipped, and what could not be looked for."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -9,14 +10,15 @@ from skyshrike.times import duration_text
 from skyshrike.words import counted
 
 MOST_PROBLEMS = 10
+WIDTH = 100
 
 
 def warnings(summary: Summary) -> Iterator[str]:
     yield from summary.problems[:MOST_PROBLEMS]
     if unlisted := summary.problems[MOST_PROBLEMS:]:
         yield f"and {counted(len(unlisted), 'more input')} with a problem"
-    if summary.evictions:
-        yield f"tables were full, so rows were ended early ({_listed(summary.evictions)})"
+    if summary.overflow:
+        yield summary.overflow
 
 
 def scan_lines(summary: Summary) -> Iterator[str]:
@@ -30,7 +32,7 @@ def scan_lines(summary: Summary) -> Iterator[str]:
     for detector, reason in summary.not_run.items():
         by_reason[reason].append(detector)
     for reason, detectors in by_reason.items():
-        yield f"Could not run ({reason}): {', '.join(detectors)}."
+        yield _wrapped(f"Could not run ({reason}): ", f"{', '.join(detectors)}.")
     yield reading_line(summary)
 
 
@@ -55,6 +57,13 @@ def reading_line(summary: Summary) -> str:
     if summary.channels:
         parts.append(f"heard {', '.join(map(str, summary.channels))} MHz")
     return "; ".join(parts) + "."
+
+
+def _wrapped(opening: str, names: str) -> str:
+    whole_names = textwrap.TextWrapper(
+        WIDTH, opening, "  ", break_long_words=False, break_on_hyphens=False
+    )
+    return whole_names.fill(names)
 
 
 def _listed(counts: Mapping[str, int]) -> str:

@@ -31,8 +31,10 @@ MAVLINK_HAND = RADIO_HAND + 1
 HANDS = NO_HAND = MAVLINK_HAND + 1
 HANDS_PER_PACKET = 3
 
+EVICTED = "copies", "fragments"  # by the tables of those names
+TALLIED = "duplicates", "retransmissions", *EVICTED
 _COUNTS = record_type(
-    filled="i8", body_bytes="i8", duplicates="i8", retransmissions="i8", heard_mavlink="?"
+    filled="i8", body_bytes="i8", **dict.fromkeys(TALLIED, "i8"), heard_mavlink="?"
 )
 
 
@@ -82,7 +84,7 @@ class Batcher:
             ring.append(ring.pop(0))
         filled, picks = self._buffers[-1][: self.counts["filled"]], self._picks[-1]
         ends = np.zeros(NO_HAND + 1, np.int64)
-        _deal(filled, self._choices[:count], picks, ends, self._datagrams)
+        _deal(filled, self._choices[:count], picks, ends, self._datagrams, self.counts)
         self._carry_over(filled[count:])
         hands = [picks[first:end] for first, end in pairwise([0, *ends[:HANDS].tolist()])]
         return Batch(filled[:count], self._bodies[-1], hands, int(filled[count - 1]["tick"]))
@@ -115,9 +117,10 @@ def _settle(
         if counts.filled == len(batch) or counts.body_bytes + packet.body_bytes > len(bodies):
             return taken
         stamp(clock, packet, run[min(taken + 1, len(run) - 1)].time)
-        if (several_adapters or packet.radio) and packet.kind != Kind.TELEMETRY:
-            copies.foresee(heard, run[min(taken + copies.AHEAD, len(run) - 1)])
-            verdict = copies.classify(heard, packet)
+        if taken % copies.GROUP == 0:
+            copies.foresee(heard, run[taken : taken + copies.GROUP], data, several_adapters)
+        if copies.may_be_copy(packet, several_adapters):
+            verdict = copies.classify(heard, packet, heard.keys[taken % copies.GROUP], counts)
             if verdict == copies.DUPLICATE:
                 counts.duplicates += 1
                 continue
@@ -136,11 +139,12 @@ def _deal(
     picks: np.ndarray,
     ends: np.ndarray,
     datagrams: Datagrams,
+    counts: Record,
 ) -> None:
     """Sort the first `len(choices)` packets' indices by hand into `picks`; note where each ends."""
     for at in range(len(choices)):
         if packets[at].fragment != Fragment.WHOLE:
-            join_fragment(datagrams, packets, at)
+            join_fragment(datagrams, packets, at, counts)
         choices[at, 0], choices[at, 1], choices[at, 2] = _hands_of(packets[at])
         for choice in range(HANDS_PER_PACKET):
             ends[choices[at, choice]] += 1

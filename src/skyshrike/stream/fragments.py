@@ -6,9 +6,9 @@ import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import PACKET, Fragment
-from skyshrike.kernels.jit import step
+from skyshrike.kernels.jit import Record, step
 from skyshrike.kernels.memory import copy, new_table
-from skyshrike.kernels.recent import new_recent, recall
+from skyshrike.kernels.recent import new_recent, replace
 
 REMEMBERED_DATAGRAMS = 1 << 14
 LIFETIME_NS = 30 * NS_PER_S
@@ -25,10 +25,11 @@ def new_datagrams() -> Datagrams:
 
 
 @step
-def join_fragment(datagrams: Datagrams, packets: np.ndarray, at: int) -> None:
+def join_fragment(datagrams: Datagrams, packets: np.ndarray, at: int, counts: Record) -> None:
     """Join the fragment `packets[at]` to its flow."""
     packet = packets[at]
-    first = datagrams.firsts[recall(datagrams.keys, packet.datagram, packet.clock)[0]]
+    place, _, forgotten = replace(datagrams.keys, packet.datagram, packet.clock)
+    first = datagrams.firsts[place]
     if packet.fragment == Fragment.FIRST:
         copy(first, packet)
         return
@@ -39,6 +40,7 @@ def join_fragment(datagrams: Datagrams, packets: np.ndarray, at: int) -> None:
             if first.datagram == packet.datagram and first.fragment == Fragment.FIRST:
                 break
         else:  # the first was lost, so this one counts in a flow without ports
+            counts.fragments += packet.clock - forgotten <= LIFETIME_NS  # or it found no room
             return
 
     packet.source_high, packet.source_low = first.source_high, first.source_low
