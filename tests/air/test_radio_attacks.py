@@ -401,7 +401,7 @@ def test_batches_and_threads_change_nothing(every_attack):
 def test_full_tables_are_counted_and_keep_the_busy_networks(every_attack):
     scan = Scan(every_attack, limits=Limits(hosts=64))
     assert sorted(one.kind for one in radio_attacks(scan)) == sorted(KINDS)
-    assert scan.summary.evictions["hosts"] > 400
+    assert scan.summary.evictions["air"] > 400
 
 
 def test_filters_select_the_packets_in_wireshark(every_attack, tshark):

@@ -31,15 +31,15 @@ class RemoteView(ShardedView):
 
     def __init__(self, recipe: Callable[[], ShardedView]) -> None:
         self.recipe, self.first_hand = recipe, recipe().first_hand
-        self.runs: list[deque[np.ndarray]] = [deque() for _ in range(SHARDS)]
+        self.runs: list[deque[tuple[np.ndarray, ...]]] = [deque() for _ in range(SHARDS)]
         self.evicted = 0
 
     @property
     def evictions(self) -> int:
         return self.evicted
 
-    def track(self, shard: int, batch: Batch) -> np.ndarray:
-        return copied(self.runs[shard].popleft())
+    def track(self, shard: int, batch: Batch) -> list[np.ndarray]:
+        return [copied(rows) for rows in self.runs[shard].popleft()]
 
 
 class _Epoch(NamedTuple):
@@ -101,8 +101,9 @@ class ClusterStream(PacketStream):
     def _landed(self, cluster: Cluster, epoch: _Epoch) -> Iterator[Batch]:
         outputs: list[Output] = [cluster.result(output) for output in epoch.outputs]
         for output in outputs:
-            for (number, shard), (rows, counts) in output.written.items():
-                self.views[number].runs[shard] += np.split(rows, np.cumsum(counts)[:-1])
+            for (number, shard), kinds in output.written.items():
+                runs = (np.split(rows, np.cumsum(counts)[:-1]) for rows, counts in kinds)
+                self.views[number].runs[shard] += zip(*runs, strict=True)
         for number, view in enumerate(self.views):
             view.evicted = sum(output.evictions[number] for output in outputs)
         for future in epoch.reports:

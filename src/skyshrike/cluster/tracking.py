@@ -18,14 +18,14 @@ _NO_BODIES = np.empty(0, np.uint8)
 
 
 class Written(NamedTuple):
-    """By one shard of one view."""
+    """One kind of row, by one shard of one view."""
 
     rows: np.ndarray
     counts: list[int]  # of each batch
 
 
 class Output(NamedTuple):
-    written: dict[tuple[int, int], Written]  # by view and shard
+    written: dict[tuple[int, int], list[Written]]  # by view and shard
     evictions: list[int]  # of each view, so far
 
 
@@ -48,16 +48,16 @@ def track(
             table = view.tables[shard]
             if before:
                 before[number, shard].restore(_parts_of(table, is_whole=True))
-            runs = _tracked(view, shard, shares)
-            if runs:
-                epoch.output.written[number, shard] = Written(join(runs), list(map(len, runs)))
+            kinds = zip(*_tracked(view, shard, shares), strict=True)
+            written = [Written(join(list(runs)), list(map(len, runs))) for runs in kinds]
+            epoch.output.written[number, shard] = written
             if shard in view.tables:  # the last batch takes it out
                 epoch.tables[number, shard] = Saved(_parts_of(table, is_whole=False))
         epoch.output.evictions.append(view.evictions)
     return epoch
 
 
-def _tracked(view: ShardedView, shard: int, shares: Sequence[Share]) -> list[np.ndarray]:
+def _tracked(view: ShardedView, shard: int, shares: Sequence[Share]) -> list[list[np.ndarray]]:
     hand = view.first_hand + shard
     parcels = [parcel for share in shares for parcel in share.parcels.get(hand, ())]
     if not parcels:

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 
 from skyshrike.decode.records import FIN, RST
-from skyshrike.views.flows.columns import COLUMNS, DIRECTIONS
+from skyshrike.views.flows.columns import ADDRESS_WORDS, DIRECTIONS
 from skyshrike.views.flows.state import ENDED
 from skyshrike.views.flows.view import flows_frame
 from skyshrike.views.hosts.view import ARP
-from skyshrike.views.schema import Column, fields, select
-from skyshrike.views.text import end_text
+from skyshrike.views.schema import Column
 
 # The columns that follow from a flow's ends, times and totals.
 GIVEN = (
@@ -27,6 +26,7 @@ GIVEN = (
 WITH_PAYLOADS = tuple(
     f"{name}_{side}" for name in ("payload_bytes", "header_bytes") for side in DIRECTIONS
 )
+_SUPPLIED = [Column(name, "", "") for name in (*GIVEN, *WITH_PAYLOADS, "tick", "input")]
 
 
 @cache
@@ -36,26 +36,32 @@ def empty_frame() -> pl.DataFrame:
 
 def logged_frame(flows: np.ndarray) -> pl.DataFrame:
     """The view's columns, then `tick` and `input`."""
-    raw: dict[str, np.ndarray | pl.Series] = {
-        **fields(flows),
-        **end_text(flows, "source", "target"),
-    }
-    out, back = flows["flags_out"], flows["flags_back"]
-    raw |= {
-        "first": flows["start"],
-        "last": flows["end"],
-        "wall_offset": np.zeros(len(flows), np.int64),
-        "seen": flows["packets_out"].astype(np.int64) + flows["packets_back"],
-        "closed": ((out | back) & RST | out & back & FIN) != 0,
-    }
+    table = flows_frame(_as_ended(flows), _SUPPLIED)
     for side in DIRECTIONS:
-        payload = pl.Series(flows[f"payload_{side}"])
-        raw[f"{side}_packets"], raw[f"{side}_bytes"] = raw[f"packets_{side}"], raw[f"bytes_{side}"]
-        raw[f"{side}_payload_bytes"] = payload.set(payload < 0, None)
-    given = [column for column in COLUMNS if column.name in GIVEN + WITH_PAYLOADS]
-    table = select(raw, [*given, Column("tick", "", ""), Column("input", "", "")])
-    columns = (
-        name if name in table else pl.lit(None, kind).alias(name)
-        for name, kind in empty_frame().schema.items()
-    )
-    return table.select(*columns, "tick", "input").filter(pl.col("protocol") != ARP)
+        if (is_unknown := flows[f"payload_{side}"] < 0).any():
+            is_known = pl.Series(~is_unknown)
+            names = f"payload_bytes_{side}", f"header_bytes_{side}"
+            table = table.with_columns(pl.when(is_known).then(name).alias(name) for name in names)
+    whole = table.hstack(_nulls(len(flows).bit_length()).head(len(flows)))
+    whole = whole[[*empty_frame().columns, "tick", "input"]]
+    return whole.filter(pl.col("protocol") != ARP) if (flows["protocol"] == ARP).any() else whole
+
+
+@cache
+def _nulls(bits: int) -> pl.DataFrame:
+    return empty_frame().drop(GIVEN + WITH_PAYLOADS).clear(1 << bits)
+
+
+def _as_ended(flows: np.ndarray) -> np.ndarray:
+    ended = np.zeros(len(flows), ENDED)
+    flow, out, back = ended["flow"], flows["flags_out"], flows["flags_back"]
+    for name in (*ADDRESS_WORDS, "protocol", "source_port", "target_port", "input"):
+        flow[name] = flows[name]
+    flow["first"], flow["last"], ended["tick"] = flows["start"], flows["end"], flows["tick"]
+    flow["seen"] = flows["packets_out"].astype(np.int64) + flows["packets_back"]
+    flow["closed"] = (out | back) & RST | out & back & FIN
+    for side in DIRECTIONS:
+        sent = ended[side]
+        sent["packets"], sent["bytes"] = flows[f"packets_{side}"], flows[f"bytes_{side}"]
+        sent["payload_bytes"] = flows[f"payload_{side}"]
+    return ended

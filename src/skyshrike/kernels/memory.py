@@ -1,6 +1,8 @@
 """Whole-record operations that Numba would otherwise do a byte at a time, or not at all."""
 
 import mmap
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -63,16 +65,23 @@ def copy(_: Any, target: Any, source: Any) -> Any:
     return (types.void(target, source), build) if target == source else None
 
 
-@intrinsic
-def prefetch(_: Any, record: Any) -> Any:
-    """Start fetching the busy front of `record`, so that waits for memory overlap."""
+def _prefetcher(lines: int) -> Callable[[Record], None]:
+    @intrinsic
+    def fetch_lines(_: Any, record: Any) -> Any:
+        def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+            start = builder.bitcast(arguments[0], cgutils.voidptr_t)
+            shape = ir.FunctionType(ir.VoidType(), [start.type, _FLAG, _FLAG, _FLAG])
+            fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+            for_writing, keep_close, data = _FLAG(1), _FLAG(3), _FLAG(1)
+            for at in range(0, record.size, CACHE_LINE_BYTES)[:lines]:
+                line = builder.gep(start, [_WORD(at)])
+                builder.call(fetch, [line, for_writing, keep_close, data])
 
-    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        start = builder.bitcast(arguments[0], cgutils.voidptr_t)
-        shape = ir.FunctionType(ir.VoidType(), [start.type, _FLAG, _FLAG, _FLAG])
-        fetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        for_writing, keep_close, data = _FLAG(1), _FLAG(3), _FLAG(1)
-        for at in range(0, min(record.size, 2 * CACHE_LINE_BYTES), CACHE_LINE_BYTES):
-            builder.call(fetch, [builder.gep(start, [_WORD(at)]), for_writing, keep_close, data])
+        return types.void(record), build
 
-    return types.void(record), build
+    return fetch_lines
+
+
+# They start fetching a record, or only its busy front, so that waits for memory overlap.
+prefetch_whole = _prefetcher(sys.maxsize)
+prefetch = _prefetcher(2)

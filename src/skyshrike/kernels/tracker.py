@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from skyshrike.kernels.jit import Record, inline, kernel, step, widen
-from skyshrike.kernels.memory import clear, prefetch
+from skyshrike.kernels.memory import clear, prefetch, prefetch_whole
 from skyshrike.kernels.slots import (
     MISSING,
     choose_victim,
@@ -58,7 +58,7 @@ def tracker(
     count(table, slot, item, half) add the item
     review(table, slot, tick, out) on a timer; returns the next tick to review at, or FINISHED
     end(table, slot, tick, out)    write a row out before it is freed
-    foresee(table, slot, item)     prefetch what else counting the item will need
+    foresee(table, slot, item)     prefetch what else the item will need; `slot` may be MISSING
 
     A call copies the whole table onto the stack, and in a flood every item ends a row. So what
     runs for each row should be `inline`, and leave only rare work to an `outline`.
@@ -77,7 +77,7 @@ def tracker(
             due = take_due(slots, tick)
             for i in range(due):
                 soon = slots.rows[min(i + AHEAD, due - 1)].ready
-                prefetch(table.heads[soon])
+                prefetch_whole(table.heads[soon])
                 prefetch(table.halves[2 * soon])
                 prefetch(table.halves[2 * soon + 1])
                 prefetch_entry(slots.entries, slots.rows[soon].key)
@@ -100,7 +100,7 @@ def tracker(
             if slot != MISSING:
                 prefetch(table.heads[slot])
                 prefetch(table.halves[2 * slot + (keys[i] & 1)])
-                foresee(table, slot, items[picks[i]])
+            foresee(table, slot, items[picks[i]])
 
     def track(
         table: Any, items: np.ndarray, picks: np.ndarray, now: int, is_last: bool, out: Any

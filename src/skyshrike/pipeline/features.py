@@ -79,4 +79,6 @@ def features(
 
 def _in_order(table: pl.DataFrame) -> pl.DataFrame:
     """Rows that stand for one frame or message have no `start`, and come in order already."""
-    return table.sort("start", maintain_order=True) if "start" in table else table
+    if "start" not in table or table["start"].is_sorted():
+        return table
+    return table.sort("start", maintain_order=True)

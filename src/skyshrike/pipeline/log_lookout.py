@@ -15,8 +15,8 @@ from skyshrike.flowlogs.joining import Joiner
 from skyshrike.flowlogs.ordering import taken
 from skyshrike.flowlogs.records import LOGGED
 from skyshrike.flowlogs.view import logged_frame
+from skyshrike.pipeline.gathering import ROWS_TO_JUDGE
 from skyshrike.pipeline.log_feed import Rows
-from skyshrike.pipeline.lookout import ROWS_TO_JUDGE
 from skyshrike.pipeline.source import Sighting
 from skyshrike.pipeline.threads import Workers, read_ahead
 from skyshrike.views.flows.contacts import CONTACT, LOGIN, PROBE, STALLED

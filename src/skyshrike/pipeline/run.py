@@ -1,8 +1,8 @@
 """One pass over the inputs: what `scan` and `features` have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from skyshrike.words import counted
 
 # Besides the batches that wait, one is in use, one is ready and one takes its leftovers.
 _WAITING_BATCHES = BATCHES_IN_FLIGHT - 3
+
+T = TypeVar("T")
 
 
 class Run:
@@ -46,25 +48,25 @@ class Run:
 
     def batches(self) -> Iterator[Batch]:
         with self._workers:
-            if self._threads == 1:
-                yield from self.stream
-            else:
-                yield from read_ahead(self.stream, _WAITING_BATCHES)
+            yield from self.ahead(self.stream, _WAITING_BATCHES)
+
+    def ahead(self, items: Iterable[T], depth: int) -> Iterable[T]:
+        """Made by a thread of their own, unless the run is to have only one."""
+        return items if self._threads == 1 else read_ahead(items, depth)
 
     def track(self, batch: Batch, *views: ShardedView) -> list[list[np.ndarray]]:
-        """For each view, what each shard wrote."""
-        tasks: list[Callable[[], np.ndarray]] = [
-            partial(view.track, shard, batch) for view in views for shard in range(SHARDS)
-        ]
+        """For each kind of row of each view, what each shard wrote."""
+        tasks = [partial(view.track, shard, batch) for view in views for shard in range(SHARDS)]
         written = self._workers.run(tasks)
-        return [written[at : at + SHARDS] for at in range(0, len(written), SHARDS)]
+        by_view = (written[at : at + SHARDS] for at in range(0, len(written), SHARDS))
+        return [list(runs) for shards in by_view for runs in zip(*shards, strict=True)]
 
     def track_lazily(self, batch: Batch, view: ShardedView) -> Iterator[np.ndarray]:
-        """Every row ends with the last batch, so there a shard at a time keeps memory level."""
+        """The view's last kind of row. All end with the last batch, so there a shard at a time."""
         if batch.is_last:
-            yield from (view.track(shard, batch) for shard in range(SHARDS))
+            yield from (view.track(shard, batch)[-1] for shard in range(SHARDS))
         else:
-            yield from self.track(batch, view)[0]
+            yield from self.track(batch, view)[-1]
 
     def track_hosts(
         self, batch: Batch, contacts: list[np.ndarray], scopes: Sequence[Hosts]

@@ -1,5 +1,6 @@
 """Captures to incidents."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -17,6 +18,7 @@ from skyshrike.pipeline.accounts import warn_of_problems
 from skyshrike.pipeline.inputs import Paths, open_source
 from skyshrike.pipeline.models import load_models
 from skyshrike.pipeline.source import Source
+from skyshrike.pipeline.whole_ticks import in_whole_ticks
 from skyshrike.site import Site
 from skyshrike.site.file import read_site
 from skyshrike.summary import Summary
@@ -47,6 +49,7 @@ class Scan:
         learned, reweigh = load_models(models, self.site)
         by_rules = load_detectors(None if rules is None else Path(rules), self.site)
         self._detectors: list[Finder] = [*by_rules, *learned]
+        self._learned_views = {one.view for one in learned}
         limits = limits or Limits()
         self.source = open_source(paths, threads, limits, follow, scheduler)
         self._watches = [*(watch(limits, self.site) for watch in WATCHES), *watches]
@@ -63,8 +66,10 @@ class Scan:
     @property
     def summary(self) -> Summary:
         lacks = {one.name: one.lack or self.source.lack(one) for one in self._detectors}
+        summary = self.source.summary
         return msgspec.structs.replace(
-            self.source.summary,
+            summary,
+            evictions=dict(Counter(summary.evictions) + self._court.evictions),
             not_run={name: lack for name, lack in lacks.items() if lack},
             incidents=dict(self._court.severities),
             ignored=self._court.ignored,
@@ -74,7 +79,8 @@ class Scan:
         new_docket = Revisions if self.source.is_live else Docket
         docket = new_docket(self._court)
         views = [detector.view for detector in self._detectors]
-        for rows, now, is_last in self.source.sightings(views, self._watches):
+        sightings = self.source.sightings(views, self._watches)
+        for rows, now, is_last in in_whole_ticks(sightings, self._learned_views):
             yield from docket.advance(self._findings(rows, attrgetter("view")), now, is_last)
             if is_last:
                 docket = new_docket(self._court)

@@ -9,7 +9,7 @@ import polars as pl
 
 from skyshrike.pipeline.accounts import Evicting
 from skyshrike.pipeline.run import Run
-from skyshrike.views.flows.view import Flows, flows_frame
+from skyshrike.views.flows.view import Flows, flows_by_start
 from skyshrike.views.hosts.scopes import SOURCES, TARGETS
 from skyshrike.views.hosts.view import Hosts, hosts_frame
 from skyshrike.views.links.view import Links, links_frame
@@ -30,7 +30,7 @@ class ViewParts:
         return trackers[view]() if view in trackers else self._by_frame(view)
 
     def _flows(self) -> Iterator[pl.DataFrame]:
-        return self._sharded("flows", self._run.view(Flows, reports=False), flows_frame)
+        return self._sharded("flows", self._run.view(Flows, ends=True), flows_by_start)
 
     def _links(self) -> Iterator[pl.DataFrame]:
         return self._sharded("links", self._run.view(Links), links_frame)
@@ -44,7 +44,7 @@ class ViewParts:
         run = self._run
         records = (rows for batch in run.batches() for rows in run.track_lazily(batch, view))
         self.tables.append((name, view))
-        return (frame(join(runs)) for runs in _in_parts(records, len))
+        return map(frame, run.ahead(map(join, _in_parts(records, len)), depth=1))
 
     def _hosts(self) -> Iterator[pl.DataFrame]:
         flows = self._run.view(Flows, reports=True)

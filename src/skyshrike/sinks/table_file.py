@@ -55,6 +55,6 @@ def write_parquet(parts: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
             failures.append(error)
 
     table = register_io_source(source, schema=first.schema)
-    table.sink_parquet(file, row_group_size=ROW_GROUP_ROWS)
+    table.sink_parquet(file, compression_level=1, row_group_size=ROW_GROUP_ROWS)
     if failures:
         raise failures[0]

@@ -22,7 +22,7 @@ from skyshrike.views.hosts.scopes import Scope
 from skyshrike.views.hosts.view import Hosts, hosts_frame
 from skyshrike.views.links.columns import FOR_DETECTION
 from skyshrike.views.links.tracking import WINDOW_HEARD_NS, track_links
-from skyshrike.views.links.view import links_frame
+from skyshrike.views.links.view import links_frame, suspects
 from skyshrike.views.shards import Limits, ShardedView, join
 
 EVERY_NS = NS_PER_S // 8
@@ -81,8 +81,9 @@ class Previews:
     def _overdue_links(self, batch: Batch, now_ns: int) -> np.ndarray:
         nothing = batch.packets, np.empty(0, np.int32), batch.tick
         # At the end of a stream the tracker writes every row out, and leaves it as it is.
-        windows = self.trackers["links"].preview(
-            lambda table, out: track_links(table, *nothing, True, out)
+        links: ShardedView = self.trackers["links"]
+        windows = suspects(
+            links.preview(lambda table, out: track_links(table, *nothing, True, out))
         )
         return windows[now_ns - windows["link"]["first"] >= WINDOW_HEARD_NS]
 

@@ -28,7 +28,7 @@ def select(raw: Mapping[str, np.ndarray | pl.Series], columns: Iterable[Column])
     used = {name for expression in expressions for name in expression.meta.root_names()}
     table = pl.LazyFrame({name: raw[name] for name in used}).select(expressions)
     # Narrow counts would wrap around in a user's sums and differences.
-    return table.collect(engine="in-memory").cast({cs.integer(): pl.Int64, cs.float(): pl.Float64})
+    return table.cast({cs.integer(): pl.Int64, cs.float(): pl.Float64}).collect(engine="in-memory")
 
 
 def rows_frame(runs: Iterable[list[dict[str, Any]]]) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from skyshrike.kernels.slots import Slots, new_slots
 from skyshrike.kernels.tracker import Step, new_keys
 from skyshrike.stream.batches import Batch
 
-WRITTEN = record_type(rows="i8")
+WRITTEN = record_type(rows="i8", flows="i8")  # the flow tracker's `rows` are its contacts
 
 
 @dataclass(frozen=True)
@@ -41,30 +41,33 @@ class ShardedView:
     def evictions(self) -> int:
         return sum(int(state["evictions"]) for state in self._states)
 
-    def track(self, shard: int, batch: Batch) -> np.ndarray:
-        """The rows that the shard's part of `batch` finishes."""
+    def track(self, shard: int, batch: Batch) -> list[np.ndarray]:
+        """The rows that the shard's part of `batch` finishes: a run of each kind that it gives."""
         output, picks = self._cleared_output(), batch.hands[self.first_hand + shard]
         # A table's memory is given back as soon as its last rows are out.
         table = self.tables.pop(shard) if batch.is_last else self.tables[shard]
         self._tracker(table, batch.packets, picks, batch.tick, batch.is_last, output)
-        return copied(self._rows(output)[: output.written["rows"]])
+        return [copied(rows) for rows in self._rows(output)]
 
     def preview(self, write: Callable[[Any, Any], None]) -> np.ndarray:
         """What `write(table, output)` tells of the rows in progress. Call it between batches."""
         runs = []
         for table in self.tables.values():
+            evictions = table.slots.state["evictions"]
             write(table, output := self._cleared_output())
-            runs.append(copied(self._rows(output)[: output.written["rows"]]))
+            table.slots.state["evictions"] = evictions
+            runs.append(copied(self._rows(output)[0]))
         return join(runs)
 
     def _cleared_output(self) -> Any:
         if not hasattr(self._thread, "output"):
             self._thread.output = self._new_output()
-        self._thread.output.written["rows"] = 0
+        written = self._thread.output.written
+        written["rows"] = written["flows"] = 0
         return self._thread.output
 
-    def _rows(self, output: Any) -> np.ndarray:
-        return output[0]
+    def _rows(self, output: Any) -> list[np.ndarray]:
+        return [output[0][: output.written["rows"]]]
 
 
 def new_rows(

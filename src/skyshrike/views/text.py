@@ -1,5 +1,7 @@
 """Addresses as text, a column at a time: dotted IPv4, IPv6 as RFC 5952 has it, lower-case MACs."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
@@ -22,7 +24,7 @@ def mac_text(macs: np.ndarray) -> pl.Series:
     return address_text(np.full(len(macs), MAC_HIGH), macs)
 
 
-def end_text(records: np.ndarray, *ends: str) -> dict[str, pl.Series]:
+def end_text(records: np.ndarray | Mapping[str, np.ndarray], *ends: str) -> dict[str, pl.Series]:
     """The addresses that records hold as `<end>_high` and `<end>_low`."""
     return {end: address_text(records[f"{end}_high"], records[f"{end}_low"]) for end in ends}
 

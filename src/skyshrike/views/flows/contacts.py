@@ -7,6 +7,7 @@ tell, promptly if that is much; and when it ends. Each report covers the packets
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import is_group
 from skyshrike.decode.icmp import is_query
+from skyshrike.decode.ip import ESP
 from skyshrike.decode.records import ICMP, ICMPV6, SCTP, TCP, UDP, Content
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import clear, record_type
@@ -59,7 +60,6 @@ MAX_CRAFTED_WINDOW = 512  # a real receiver of a fast stream offers more
 # SNMP traps, syslog, NetFlow, IPFIX, sFlow, StatsD, GELF and collectd are never answered.
 COLLECTOR_PORTS = 162, 514, 1514, 5140, 2055, 2056, 9995, 9996, 4739, 6343, 8125, 12201, 25826
 VPN_PORTS = 1194, 4500, 51820  # OpenVPN, IPsec and WireGuard
-ESP = 50
 MIN_VPN_PACKETS = 64  # a reflector's flows are shorter
 DNS_PORT = 53
 DNS_QUERY_BYTES = 17, 96

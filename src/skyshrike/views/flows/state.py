@@ -8,11 +8,10 @@ from skyshrike.kernels.jit import Record
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.slots import Slots
 
-# Times are nanoseconds of the stream's clock. Each packet touches the first two cache lines.
+# Times are nanoseconds of the stream's clock. Four cache lines; each packet touches two.
 FLOW = record_type(
     seen="i8",
     last="i8",
-    timeout="i8",
     gap_squares="f8",
     gap_min="f4",
     gap_max="f4",
@@ -23,15 +22,20 @@ FLOW = record_type(
     run_half="u1",
     source_half="u1",
     closed="?",
-    reported="u1",  # the traits that are reported once and have been
+    protocol="u1",
     wake_at="i8",  # the count of packets at which to set a timer for a report
     unreported_since="i8",
     pauses="u4",
-    trickles="u4",  # payloads from the source after a pause, since the target's last
     media="u4",
     refusals="u4",
     acceptances="u4",
     contents="u4",  # a bit for each Content that was seen
+    trickles="u1",  # payloads from the source after a pause, since the target's last
+    reported="u1",  # the traits that are reported once and have been
+    password="u2",  # a hash of the latest
+    passwords="u2",  # that differed from the one before, since the last report
+    source_port="u2",
+    target_port="u2",
     first="i8",
     active_since="i8",
     source_high="i8",
@@ -39,15 +43,10 @@ FLOW = record_type(
     target_high="i8",
     target_low="i8",
     wall_offset="i8",  # from the stream's clock to the capture's
-    source_port="u2",
-    target_port="u2",
     sequence="u4",
     input="u4",
-    protocol="u1",
     idles="u4",
     reported_syns="u4",
-    password="u2",  # a hash of the latest
-    passwords="u2",  # that differed from the one before, since the last report
     reported_packets=("i8", 2),
     reported_bytes=("i8", 2),
     idle_total="i8",
@@ -92,7 +91,7 @@ SIDE = record_type(
 )
 
 ENDED = record_type(flow=FLOW, out=SIDE, back=SIDE, tick="i8")
-SETTINGS = record_type(idle_ns="i8", reports="?")
+SETTINGS = record_type(idle_ns="i8", reports="?", ends="?")
 
 
 class FlowTable(NamedTuple):
@@ -104,7 +103,7 @@ class FlowTable(NamedTuple):
 
 
 class FlowOutput(NamedTuple):
-    """Holds ended flows or, where the table's settings ask for reports, contacts."""
+    """Holds ended flows and contacts, each if the table's settings ask for them."""
 
     flows: np.ndarray
     contacts: np.ndarray

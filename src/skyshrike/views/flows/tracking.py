@@ -41,11 +41,33 @@ def flow_key(table: Any, packet: Record) -> int:
 
 
 @inline
+def timeout_ns(idle_ns: int, protocol: int, is_closed: bool) -> int:
+    """The silence that ends a flow."""
+    if is_closed:
+        return min(idle_ns, LINGER_NS)
+    return idle_ns * (TCP_PATIENCE if protocol == TCP else 1)
+
+
+@inline
+def is_server_port(port: int, other: int) -> bool:
+    """Whether `port` is the server's, where only the ports tell."""
+    return (
+        port < contacts.FIRST_SERVICE_CLIENT_PORT <= other
+        or port < contacts.FIRST_EPHEMERAL_PORT <= other
+    )
+
+
+@inline
+def _deadline(table: FlowTable, flow: Record) -> int:
+    return flow.last + timeout_ns(table.settings.idle_ns, flow.protocol, flow.closed)
+
+
+@inline
 def _begins(table: FlowTable, slot: int, packet: Record) -> bool:
     if slot == MISSING:
         return True
     flow = table.heads[slot]
-    if packet.clock - flow.last > flow.timeout:
+    if packet.clock > _deadline(table, flow):
         return True
     if packet.flags & (SYN | ACK) != SYN or packet.repeated:
         return False
@@ -61,16 +83,12 @@ def _is_from_server(packet: Record) -> bool:
         return is_answer(packet.protocol, packet.source_port)
     if packet.flags & SYN:
         return packet.flags & ACK != 0
-    source, target = packet.source_port, packet.target_port
-    return packet.flags & ACK != 0 and (
-        source < contacts.FIRST_SERVICE_CLIENT_PORT <= target
-        or source < contacts.FIRST_EPHEMERAL_PORT <= target
-    )
+    return packet.flags & ACK != 0 and is_server_port(packet.source_port, packet.target_port)
 
 
 @inline
-def _expiry(flow: Record) -> int:
-    return (flow.last + flow.timeout) // NS_PER_S + 1
+def _expiry(table: FlowTable, flow: Record) -> int:
+    return _deadline(table, flow) // NS_PER_S + 1
 
 
 @inline
@@ -84,8 +102,7 @@ def _start(table: FlowTable, slot: int, packet: Record, half: int) -> None:
     flow.first = flow.last = flow.active_since = packet.clock
     flow.wall_offset = packet.time - packet.clock
     flow.gap_min, flow.wake_at = np.inf, NEVER
-    flow.timeout = table.settings.idle_ns * (TCP_PATIENCE if packet.protocol == TCP else 1)
-    due = packet.tick + OUTCOME_TICKS if table.settings.reports else _expiry(flow)
+    due = packet.tick + OUTCOME_TICKS if table.settings.reports else _expiry(table, flow)
     schedule(table.slots, slot, max(due, packet.tick + 1))
 
 
@@ -102,7 +119,7 @@ def _count(table: FlowTable, slot: int, packet: Record, half: int) -> None:
     if packet.payload_bytes:
         if half != flow.run_half or clock - flow.run_last > PAUSE_NS:
             trickled = half == flow.run_half == flow.source_half and flow.run_packets > 0
-            flow.trickles = flow.trickles + 1 if trickled else 0
+            flow.trickles = min(flow.trickles + 1, 0xFF) if trickled else 0
             end_run(flow, table.halves[2 * slot + flow.run_half])
             flow.run_half, flow.run_first = half, clock
         flow.run_packets += 1
@@ -121,8 +138,7 @@ def _count(table: FlowTable, slot: int, packet: Record, half: int) -> None:
     if packet.flags & (FIN | RST) and not flow.closed:
         flow.closed = side.rst > 0 or table.halves[2 * slot + 1 - half].fin > 0
         if flow.closed:
-            flow.timeout = min(flow.timeout, LINGER_NS)
-            schedule(table.slots, slot, max(_expiry(flow), packet.tick + 1))
+            schedule(table.slots, slot, max(_expiry(table, flow), packet.tick + 1))
     if flow.seen >= flow.wake_at:
         is_first_unreported = flow.unreported_since == 0
         flow.unreported_since = flow.unreported_since or clock
@@ -139,7 +155,7 @@ def _sides(table: FlowTable, slot: int) -> tuple[Record, Record]:
 @inline
 def _review(table: FlowTable, slot: int, tick: int, output: FlowOutput) -> int:
     flow = table.heads[slot]
-    due = _expiry(flow)
+    due = _expiry(table, flow)
     if due <= tick:
         return FINISHED
     if table.settings.reports:
@@ -158,11 +174,12 @@ def _end(table: FlowTable, slot: int, tick: int, output: FlowOutput) -> None:
     out, back = _sides(table, slot)
     if table.settings.reports:
         contacts.report(flow, out, back, tick, True, output)
+    if not table.settings.ends:
         return
     end_run(flow, table.halves[2 * slot + flow.run_half])
     end_active_period(flow)
-    ended = output.flows[output.written.rows]
-    output.written.rows += 1
+    ended = output.flows[output.written.flows]
+    output.written.flows += 1
     copy(ended.flow, flow)
     copy(ended.out, out)
     copy(ended.back, back)

@@ -83,7 +83,7 @@ def _host_scope(role: str) -> Scope:
             pl.lit(role),
         ),
         Column("flows", "", "New flows, and ARP requests", both("flows")),
-        Column("failed_share", "", "Share of them that got no answer, or a refusal", FAILED_SHARE),
+        Column("failed_share", "", "Share of them unanswered or refused; 1 if none", FAILED_SHARE),
         Column(
             "probes", "", "New flows that only asked whether something is there", both("probes")
         ),

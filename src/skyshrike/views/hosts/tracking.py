@@ -9,13 +9,19 @@ from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.memory import clear, copy, prefetch, record_type
 from skyshrike.kernels.recent import UNSEEN, first_way, recall
-from skyshrike.kernels.slots import MISSING, Slots, schedule
+from skyshrike.kernels.slots import MISSING, Slots, is_full, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
 from skyshrike.views.ends import set_ends
 from skyshrike.views.flows.contacts import ANSWERED, OPENED, PROBE
 
 SCOPE = record_type(
-    by_source="?", by_target="?", by_port="?", focus="u1", bucket_ticks="i8", least_packets="i8"
+    by_source="?",
+    by_target="?",
+    by_port="?",
+    focus="u1",
+    bucket_ticks="i8",
+    least_packets="i8",
+    salt="i8",
 )
 
 # A count of distinct values. The first value is kept here: most rows never see a second.
@@ -72,6 +78,7 @@ BUCKET = record_type(
 LONGEST_STEP = 4
 
 WINDOW = record_type(host=HOST, newer=BUCKET, older=BUCKET, tick="i8")
+CALLER = record_type(mark="u2")
 
 
 class HostTable(NamedTuple):
@@ -80,6 +87,7 @@ class HostTable(NamedTuple):
     halves: np.ndarray  # the newer bucket and the older
     keys: np.ndarray
     values: np.ndarray  # the bucket in which each row last saw each of its distinct values
+    callers: np.ndarray  # a mark of each key that a full table turned away
     scope: Record
 
 
@@ -105,8 +113,32 @@ def _key_of(table: HostTable, contact: Record) -> int:
 
 
 @inline
+def _mark_of(table: HostTable, contact: Record) -> tuple[int, int]:
+    """The caller's place, and the mark that it leaves there."""
+    key = _hash(table.scope.salt, table.scope, contact)
+    return key >> 16 & len(table.callers) - 1, key & 0xFFFF | 1
+
+
+@inline
+def _has_called_before(table: HostTable, contact: Record) -> bool:
+    # The same on every run, but a sender cannot know it, and so cannot aim at another's mark.
+    table.scope.salt = table.scope.salt or mix(contact.start, contact.source_low)
+    place, mark = _mark_of(table, contact)
+    caller = table.callers[place]
+    is_known, caller.mark = caller.mark == mark, mark
+    return is_known
+
+
+@inline
 def _begins(table: HostTable, slot: int, contact: Record) -> bool:
-    return slot == MISSING and contact.traits & table.scope.focus != 0
+    """Forged addresses call once. If each got a row, they would push out a slow scan's."""
+    if slot != MISSING or not contact.traits & table.scope.focus:
+        return False
+    is_slight = max(contact.packets_out, 1) < table.scope.least_packets
+    if is_full(table.slots) and is_slight and not _has_called_before(table, contact):
+        table.slots.state.evictions += 1
+        return False
+    return True
 
 
 @inline
@@ -137,9 +169,13 @@ def _distinct_values(scope: Record, contact: Record) -> tuple[int, int, int]:
 @inline
 def _foresee(table: HostTable, slot: int, contact: Record) -> None:
     """In a scan or a flood, each event brings a value that is new, and so not in the cache."""
-    if contact.traits & table.scope.focus:
+    if not contact.traits & table.scope.focus:
+        return
+    if slot != MISSING:
         for value in _distinct_values(table.scope, contact):
             prefetch(table.values[first_way(table.values, mix(table.heads[slot].identity, value))])
+    elif is_full(table.slots):
+        prefetch(table.callers[_mark_of(table, contact)[0]])
 
 
 @inline

@@ -12,6 +12,7 @@ from skyshrike.views.flows.contacts import ANSWERED, ANY, CONTACT, OPENED, PROBE
 from skyshrike.views.hosts.scopes import Scope
 from skyshrike.views.hosts.tracking import (
     BUCKET,
+    CALLER,
     HOST,
     SCOPE,
     WINDOW,
@@ -25,6 +26,7 @@ from skyshrike.views.text import end_text
 
 ARP = 255  # the reserved IP protocol number stands for ARP in a contact
 REMEMBERED_VALUES = 1 << 18
+REMEMBERED_CALLERS = 1 << 21
 MOST_HELD = 16_384
 
 
@@ -75,7 +77,8 @@ class Hosts:
         settings["focus"], settings["least_packets"] = scope.focus, scope.least_packets
         settings["bucket_ticks"] = scope.window_s // 2
         rows = new_rows(limits.hosts, HOST, BUCKET)
-        self.table = HostTable(*rows, new_recent(REMEMBERED_VALUES), settings)
+        callers = new_table(REMEMBERED_CALLERS, CALLER)
+        self.table = HostTable(*rows, new_recent(REMEMBERED_VALUES), callers, settings)
         self._output = HostOutput(new_table(0, WINDOW), new_record(WRITTEN))
 
     @property

@@ -106,6 +106,7 @@ WINDOW = record_type(
     size=SUMMARY,
     video_frames_per_s="f8",
     tick="i8",
+    is_suspect="?",  # it may show a drone
     remote="?",
     to_group="?",
     source_routed="?",

@@ -165,6 +165,7 @@ def _gather(table: LinkTable, link: Record, scratch: np.ndarray) -> int:
         count += 1
         copy(scratch[len(scratch) - count], sample)
         position -= sample.back
+    table.slots.state.evictions += count < wanted  # others' packets took their room in the ring
     return len(scratch) - count
 
 
@@ -182,8 +183,10 @@ def _end(table: LinkTable, slot: int, tick: int, output: LinkOutput) -> None:
     has_maker = (
         table.makers[link.source_mac >> 24 & 0xFFFF] | table.makers[link.target_mac >> 24 & 0xFFFF]
     )
-    if has_cadence or link.reports or link.commands or has_maker or not table.ring.screens:
+    is_suspect = has_cadence or link.reports > 0 or link.commands > 0 or has_maker
+    if is_suspect or not table.ring.screens:
         _write_window(table, slot, half, tick, output)
+        output.windows[output.written.rows - 1].is_suspect = is_suspect
 
 
 @outline

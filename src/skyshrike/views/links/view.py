@@ -21,13 +21,13 @@ PORT_CLASSES = 256
 
 
 class Links(ShardedView):
-    """Gives every window or, with `watched` 24-bit MAC prefixes, those that may show a drone."""
+    """Gives every window or, if it `screens`, only `suspects`. `watched` are makers' prefixes."""
 
-    def __init__(self, limits: Limits, watched: Iterable[int] | None = None) -> None:
+    def __init__(self, limits: Limits, watched: Iterable[int] = (), screens: bool = False) -> None:
         capacity = max(limits.links // SHARDS, 1)
         makers = np.zeros(1 << 16, np.bool_)
-        makers[[prefix & 0xFFFF for prefix in watched or ()]] = True
-        tables = [_new_shard(capacity, makers, watched is not None) for _ in range(SHARDS)]
+        makers[[prefix & 0xFFFF for prefix in watched]] = True
+        tables = [_new_shard(capacity, makers, screens) for _ in range(SHARDS)]
         new_output = partial(_new_output, capacity + limits.batch_packets)
         super().__init__(tables, LINK_HANDS, track_links, new_output)
 
@@ -50,6 +50,11 @@ def _new_output(rows: int) -> state.LinkOutput:
         trial=new_record(state.BEAT),
     )
     return state.LinkOutput(new_table(rows, state.WINDOW), new_record(WRITTEN), scratch)
+
+
+def suspects(windows: np.ndarray) -> np.ndarray:
+    """Those that may show a drone."""
+    return windows if windows["is_suspect"].all() else windows.compress(windows["is_suspect"])
 
 
 def links_frame(windows: np.ndarray, columns: Iterable[Column] = COLUMNS) -> pl.DataFrame:
