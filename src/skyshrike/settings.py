@@ -1,5 +1,6 @@
 """Reading the TOML files that people write."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +10,9 @@ import msgspec
 from skyshrike.errors import InputError, check_known
 
 MOST_BYTES = 4_000_000
+MOST_KEY_PARTS = 32  # tomllib's memory grows with their square
+_KEY_PART = rb"""\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_ENDLESS_KEY = re.compile(b"(%b){%d}" % (_KEY_PART, MOST_KEY_PARTS))
 
 
 class Table(msgspec.Struct):
@@ -28,6 +32,10 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}; name a TOML file that can be read") from error
     if len(content) > MOST_BYTES:
         raise InputError(f"{path}: over {MOST_BYTES:,} bytes; check that it is the file you meant")
+    if _ENDLESS_KEY.search(content):
+        raise InputError(
+            f"{path}: a key has over {MOST_KEY_PARTS} parts; check that it is the file you meant"
+        )
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
