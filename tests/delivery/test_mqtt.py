@@ -63,3 +63,20 @@ def test_tls_and_a_password(delivering, impatient, broker, certificate, monkeypa
     assert not heard
     send("p@ss")
     assert [one["id"] for _, one in until(lambda: heard)] == ids([1])
+
+
+@pytest.mark.parametrize("limit", ["max_inflight_messages 2", "retain_available false"])
+def test_the_limits_that_a_broker_states_are_kept(delivering, broker, limit):
+    heard = broker.start(limit).subscribe()
+    with delivering(mqtt=broker.url, is_live=True) as courier:
+        courier.report(health())
+        until(lambda: heard)
+        for number in range(50):
+            courier.send(incident(number))
+        until(lambda: len(heard) > 50)
+    assert [one["id"] for _, one in heard[1:]] == ids(range(50))
+
+
+def test_a_broker_that_acknowledges_nothing_is_named(delivering, broker):
+    with pytest.raises(InputError, match=r"1 not delivered.*allow QoS 1"):
+        send_all(delivering, [1], mqtt=broker.start("max_qos 0").url)

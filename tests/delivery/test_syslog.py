@@ -79,3 +79,18 @@ def test_a_server_that_hung_up_is_called_again(delivering, certificate, monkeypa
                 courier.send(incident(number))
             with listener.accept()[0] as link, link.makefile("rb") as stream:
                 assert [framed(stream)[3]["id"] for _ in numbers] == ids(numbers)
+
+
+def test_tls_ends_with_a_close_notify(delivering, certificate, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with delivering(syslog=f"tls://127.0.0.1:{listener.getsockname()[1]}") as courier:
+            courier.send(incident(1))
+            plain = listener.accept()[0]
+            link = context.wrap_socket(plain, server_side=True, suppress_ragged_eofs=False)
+        with link, link.makefile("rb") as stream:
+            assert framed(stream)[2] == "incident"
+            assert stream.read() == b""

@@ -3,12 +3,15 @@
 import os
 import ssl
 from collections.abc import Iterator, Sequence
+from math import inf
 from time import monotonic
+from typing import Any
 from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from skyshrike.delivery.address import Address
@@ -20,15 +23,22 @@ from skyshrike.health import Health
 PASSWORD = "SKYSHRIKE_MQTT_PASSWORD"
 AT_LEAST_ONCE = 1
 KEEP_ALIVE_S = 20
+HEADER_BYTES = 10  # of a PUBLISH, at most, besides its topic
 CONNECTION = 0  # stands for a message id, which is never 0, in the broker's answer to connecting
-SETUP_FAULTS = ("Not authorized", "Bad user name or password", "Unsupported protocol version")
+SETUP_FAULTS = (
+    *("Not authorized", "Bad user name or password", "Banned", "Topic name invalid"),
+    *("Unsupported protocol version", "QoS not supported"),
+)
 
 
 class Mqtt(Receiver):
-    """Version 5, as under 3.1.1 a broker acknowledges even what it forbids and discards."""
+    """Version 5, as under 3.1.1 a broker acknowledges even what it forbids and discards.
+
+    A broker states its limits as it accepts a connection, and paho leaves them to its caller.
+    """
 
     kind = "mqtt"
-    most_in_batch = 20  # brokers' usual limit in flight
+    most_in_batch = 20  # paho's limit in flight
     wants_heartbeat = True
 
     def __init__(self, url: str) -> None:
@@ -42,23 +52,32 @@ class Mqtt(Receiver):
         self._client: Client | None = None
         self._will: Health | None = None
         self._answers: dict[int, ReasonCode] = {}
+        self._limits: Properties | None = None
+        self._may_retain = True
 
     def deliver(self, parcels: Sequence[Parcel]) -> Iterator[Answer]:
         client = self._connected()
-        sent = [
-            client.publish(self._topic(one.sensor, "incidents"), one.body, AT_LEAST_ONCE).mid
-            for one in parcels
-        ]
-        for index, message in enumerate(sent):
-            self._await(client, message, Cause.DOUBT)
-            yield index, None
+        most_bytes = getattr(self._limits, "MaximumPacketSize", inf) - HEADER_BYTES
+        in_flight = getattr(self._limits, "ReceiveMaximum", self.most_in_batch)
+        messages = [(self._topic(one.sensor, "incidents"), one.body) for one in parcels]
+        sizes = [len(topic.encode()) + len(body) for topic, body in messages]
+        fitting = [index for index, size in enumerate(sizes) if size <= most_bytes]
+        for first in range(0, len(fitting), in_flight):
+            turn = fitting[first : first + in_flight]
+            sent = {index: client.publish(*messages[index], AT_LEAST_ONCE).mid for index in turn}
+            for index, message in sent.items():
+                self._await(client, message, Cause.DOUBT)
+                yield index, None
+        if len(fitting) < len(parcels):
+            remedy = f"have the broker take packets of {max(sizes) + HEADER_BYTES:,} bytes"
+            raise DeliveryError(Cause.DOUBT, f"a record is too large; {remedy}")
 
     def report(self, health: Health) -> None:
         if self._will is None:  # a will is made on connecting, and needs the sensor's name
             self.close()
             self._will = replace(health, state="deaf", reason="the broker lost the sensor")
         client, topic = self._connected(), self._topic(health.sensor, "health")
-        sent = client.publish(topic, health_body(health), AT_LEAST_ONCE, retain=True)
+        sent = client.publish(topic, health_body(health), AT_LEAST_ONCE, self._may_retain)
         self._await(client, sent.mid, Cause.ABSENT)
 
     def idle(self) -> None:
@@ -81,7 +100,7 @@ class Mqtt(Receiver):
         address, self._answers = self.address, {}
         client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTProtocolVersion.MQTTv5)
         client.connect_timeout = CONNECT_S
-        client.on_connect = lambda _c, _u, _f, code, _p: self._answers.update({CONNECTION: code})
+        client.on_connect = self._note_connection
         client.on_publish = lambda _c, _u, message, code, _p: self._answers.update({message: code})
         if address.user:
             client.username_pw_set(address.user, address.password or self.token or None)
@@ -89,11 +108,21 @@ class Mqtt(Receiver):
             client.tls_set_context(ssl.create_default_context())
         if will := self._will:
             topic = self._topic(will.sensor, "health")
-            client.will_set(topic, health_body(will), AT_LEAST_ONCE, retain=True)
+            client.will_set(topic, health_body(will), AT_LEAST_ONCE, self._may_retain)
         client.connect(address.host, address.port, KEEP_ALIVE_S)
         self._client = client
         self._await(client, CONNECTION, Cause.ABSENT)
+        if not getattr(self._limits, "MaximumQoS", AT_LEAST_ONCE):
+            self.close()
+            raise DeliveryError(Cause.SETUP, "the broker acknowledges nothing; allow QoS 1 there")
         return client
+
+    def _note_connection(
+        self, _client: Client, _data: Any, _flags: Any, code: ReasonCode, limits: Properties | None
+    ) -> None:
+        self._answers[CONNECTION], self._limits = code, limits
+        if str(code) == "Retain not supported" or not getattr(limits, "RetainAvailable", True):
+            self._may_retain = False
 
     def _await(self, client: Client, message: int, if_dropped: Cause) -> None:
         try:

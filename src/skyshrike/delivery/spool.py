@@ -44,12 +44,12 @@ ADD = """
 INSERT INTO parcels (may_drop, sensor, id, revision, rank, body) VALUES (?, ?, ?, ?, ?, ?)
 ON CONFLICT (sensor, id, revision) DO UPDATE
 SET body = excluded.body, rank = excluded.rank, may_drop = may_drop AND excluded.may_drop
-RETURNING number
 """
-DROP = """
-DELETE FROM parcels WHERE (SELECT bytes FROM droppable) > ? AND number = (
+NUMBER = "SELECT number FROM parcels WHERE sensor = ? AND id = ? AND revision = ?"
+EXCESS = """
+SELECT number, is_latest FROM parcels WHERE (SELECT bytes FROM droppable) > ? AND number = (
     SELECT number FROM parcels WHERE may_drop ORDER BY is_latest, rank, number LIMIT 1
-) RETURNING is_latest
+)
 """
 AMONG = "number IN (SELECT value FROM json_each(?))"
 
@@ -76,10 +76,12 @@ class Spool:
     def put(self, parcel: Parcel, may_drop: bool) -> int:
         """Return its number, which rises with each parcel that was not already waiting."""
         with self._transaction() as db:
-            [(number,)] = db.execute(ADD, (may_drop, *parcel))
+            db.execute(ADD, (may_drop, *parcel))  # RETURNING would need SQLite 3.35
+            [(number,)] = db.execute(NUMBER, (parcel.sensor, parcel.id, parcel.revision))
             were_latest = []
-            while may_drop and (gone := db.execute(DROP, [self._most_bytes]).fetchall()):
-                were_latest.append(gone[0][0])
+            while may_drop and (gone := db.execute(EXCESS, [self._most_bytes]).fetchone()):
+                db.execute("DELETE FROM parcels WHERE number = ?", gone[:1])
+                were_latest.append(gone[1])
         self.dropped += were_latest.count(True)
         self.superseded += were_latest.count(False)
         return number

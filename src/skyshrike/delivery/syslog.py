@@ -5,6 +5,7 @@ import re
 import socket
 import ssl
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from skyshrike.delivery.address import Address
@@ -40,6 +41,10 @@ class Syslog(Receiver):
         self._send([_message(level, "health", health_body(health))])
 
     def close(self) -> None:
+        if isinstance(self._socket, ssl.SSLSocket):
+            with suppress(OSError):  # RFC 5425 demands a close_notify, but no wait for the reply
+                self._socket.settimeout(OBJECTION_S)
+                self._socket.unwrap()
         if self._socket:
             self._socket.close()
             self._socket = None
