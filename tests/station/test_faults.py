@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import sqlite3
 import subprocess
 import tempfile
 import threading
@@ -146,3 +147,17 @@ def test_a_full_disk_is_named_and_loses_nothing(kind, small_disk, request, caplo
         (small_disk / "ballast").unlink()
         station.send("north", *batch("north", number))
         assert len(station.ids()) == 10 * number + 10
+
+
+def test_a_new_file_that_another_process_holds_is_waited_for(tmp_path):
+    other = sqlite3.connect(tmp_path / "new.db", isolation_level=None, check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.2, other.close).start()
+    with Store(str(tmp_path / "new.db")) as store:
+        assert store.sensors() == []
+
+
+def test_writers_see_each_other_whatever_the_servers_default_isolation(postgres):
+    url = postgres.new_database() + "?options=-cdefault_transaction_isolation%3Dserializable"
+    with Store(url) as store, store.database.writing() as connection:
+        assert connection.exec_driver_sql("SHOW transaction_isolation").scalar() == "read committed"

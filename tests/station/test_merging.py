@@ -250,3 +250,13 @@ def test_severity_is_what_one_sensor_hearing_both_would_give(store, one, other, 
     send(store, [one, other])
     assert [case["severity"] for case in listed(store)] == [expected]
     assert groups(store, severity=[expected]) == ["a b"]
+
+
+def test_a_joined_track_is_thinned_by_time(lite):
+    def track(seconds):
+        return [[record(start=one)["start"], 47 + one / 1e5, 8.0, 50.0] for one in seconds]
+
+    sparse = track(range(10, 3000, 10))
+    lite.send("a", heard("a", mac=MAC, track=track(one / 100 for one in range(1000))))
+    lite.send("b", heard("b", mac=MAC, track=sparse))
+    assert lite.get("/api/incidents/a")["details"]["track"][-298:] == sparse[1:]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skyshrike.cli.messages import say
+from skyshrike.cli.options import output
 from skyshrike.errors import InputError, missing_extra
 from skyshrike.station.roles import OWNER, Role
 from skyshrike.words import counted
@@ -103,8 +104,9 @@ def token(
     """Make a bearer token. It is shown only this once."""
     with _open(context, db) as store:
         secret = store.tokens.create(name, role)
+    with output(None) as file:
+        print(secret, file=file)
     say(f"a token for the {role} {name} in {store.database.place}; keep it, as it is shown once")
-    print(secret)
 
 
 @station.command()

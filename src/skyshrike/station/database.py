@@ -31,7 +31,8 @@ MOST_VALUES = 10_000  # in one IN list; both databases limit a statement's param
 # Merging reads before it writes, so writers take turns, across processes too.
 BEGIN_WRITING = {
     "sqlite": "BEGIN IMMEDIATE",
-    "postgresql": "BEGIN; SELECT pg_advisory_xact_lock(7565177), "
+    # At a stricter level, the snapshot would be from before the wait for the lock.
+    "postgresql": "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(7565177), "
     "set_config('synchronous_commit', 'on', true)",
 }
 DISK_FULL = "SQLITE_FULL", "53100"

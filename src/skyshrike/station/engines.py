@@ -1,6 +1,7 @@
 """From what `--db` says to an engine whose commits are durable."""
 
 import sqlite3
+import time
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -19,7 +20,6 @@ POOL = {
     "isolation_level": "AUTOCOMMIT",  # a writer begins its own transaction, and a reader needs none
 }
 SQLITE_SETTINGS = (
-    "journal_mode = WAL",
     "synchronous = FULL",
     "cache_size = -32000",  # KiB
     "wal_autocheckpoint = 10000",  # pages; a busy page is then copied once for many commits
@@ -83,5 +83,19 @@ def open_engine(url: URL) -> Engine:
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    _start_log(connection)
     for setting in SQLITE_SETTINGS:
         connection.execute(f"PRAGMA {setting}")
+
+
+def _start_log(connection: sqlite3.Connection) -> None:
+    """Here SQLite does not wait for another process, as when two open a new file at once."""
+    deadline = time.monotonic() + WAIT_S
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)

@@ -39,8 +39,7 @@ class Tokens:
 
     def create(self, name: str, role: Role) -> str:
         """A name may have several. Reports and verdicts belong to the name."""
-        if not re.fullmatch(r"\w[\w.@ -]{0,63}", name) or name != name.strip():
-            raise InputError(f"{name!r}: a name has 1 to 64 letters, digits, spaces or any of ._@-")
+        _check_name(name)
         secret = PREFIX + secrets.token_urlsafe()
         row = {"digest": _hashed(secret), "name": name, "role": role.value, "created": now_ms()}
         with self._database.writing() as connection:
@@ -68,6 +67,7 @@ class Tokens:
 
     def new_link(self, name: str = OWNER) -> str:
         """The code of a sign-in link for an analyst. The owner is made when first needed."""
+        _check_name(name)
         if name == OWNER and not any(one[:2] == (OWNER, Role.ANALYST) for one in self.listed()):
             self.create(OWNER, Role.ANALYST)
         query = _standing(tokens.c.digest).where(tokens.c.name == name, tokens.c.role == "analyst")
@@ -104,6 +104,11 @@ class Tokens:
         with self._database.reading() as connection:
             row = connection.execute(query).first()
         return Caller(row.name, Role(row.role)) if row else None
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.@ -]{0,63}", name) or name != name.strip():
+        raise InputError(f"{name!r}: a name has 1 to 64 letters, digits, spaces or any of ._@-")
 
 
 def _standing(*columns: Any) -> Select[Any]:
