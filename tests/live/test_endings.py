@@ -6,6 +6,7 @@ import json
 import os
 import select
 import signal
+import threading
 import time
 
 import pytest
@@ -14,6 +15,7 @@ import skyshrike
 from skyshrike.cli.ending import ECHO_S
 from skyshrike.samples import host, merge, shift
 from skyshrike.samples.attacks.scans import port_scan
+from skyshrike.sinks import backlog
 from skyshrike.station.store import Store
 from tests.delivery.receivers import until
 from tests.station.servers import StationProcess
@@ -74,12 +76,15 @@ def test_a_hang_up_is_orderly_and_so_is_a_signal_that_comes_twice(watching, tmp_
     assert statuses(sensor.records) == {"closed"}
 
 
-def test_a_later_signal_does_not_wait_for_an_output_that_nobody_reads(watching, tmp_path):
+def test_an_unread_output_holds_up_neither_receivers_nor_the_end(watching, web, tmp_path):
     reading, writing = os.pipe()
     os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
     assert not select.select([], [writing], [], 0)[1]
-    sensor = watching("-", stdout=writing)
+    sensor = watching("-", "--webhook", web.url, "--summary", "sum.json", stdout=writing)
     sensor.feed(scans(tmp_path, range(3)))
+    sensor.until(lambda: len(winners(web.accepted)) > 1)
+    sensor.process.terminate()
+    until((tmp_path / "sum.json").exists)
 
     def has_ended():
         sensor.process.terminate()
@@ -89,6 +94,34 @@ def test_a_later_signal_does_not_wait_for_an_output_that_nobody_reads(watching, 
     assert until(has_ended) == 128 + signal.SIGTERM
     for end in (reading, writing):
         os.close(end)
+
+
+def test_a_backlog_drops_whole_records_and_says_how_many(monkeypatch, caplog):
+    monkeypatch.setattr(backlog, "MOST_BYTES", 6)
+    monkeypatch.setattr(backlog, "PATIENCE_S", 0)
+    taken, is_reading = [], threading.Event()
+    waiting = backlog.Backlog(lambda record: is_reading.wait() and taken.append(record), "the pipe")
+    for number in range(5):
+        waiting.add(b"%d\n" % number)
+    is_reading.set()
+    assert waiting.wait(120)
+    waiting.add(b"5\n")
+    assert waiting.wait(120)
+    assert b"".join(taken) == b"0\n1\n2\n5\n"
+    assert "the pipe is being read again; 2 lines dropped" in caplog.text
+
+
+def test_a_restart_closes_what_a_kill_left_open_in_the_file(watching, tmp_path):
+    def records():
+        return [json.loads(line) for line in (tmp_path / "out.json").read_text().split("\n")[:-1]]
+
+    sensor = watching("-", "--out", "out.json", "--spool", "spool")
+    sensor.feed(scans(tmp_path, range(3)))
+    sensor.until(lambda: "open" in statuses(records()))
+    sensor.end(signal.SIGKILL, status=-signal.SIGKILL)
+    watching("-", "--out", "out.json", "--spool", "spool").end()
+    assert statuses(records()) == {"closed"}
+    assert not list((tmp_path / "spool/open").iterdir())
 
 
 def test_a_killed_sensor_keeps_its_file_and_a_replay_still_wins(watching, web, tmp_path):

@@ -81,6 +81,8 @@ class Keeper:
                 self._clips[incident.id] = _Clip(incident)
             else:
                 self._passed_over += 1
+                if self._passed_over == 1:
+                    log.warning(f"warning: packets are kept for {MOST_CLIPS} incidents at most")
 
     def _keep_writing(self) -> None:
         is_last = False

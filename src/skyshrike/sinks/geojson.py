@@ -1,6 +1,9 @@
 """Tracks, and the positions of drones and operators, as GeoJSON (RFC 7946)."""
 
+import logging
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from math import copysign
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -8,10 +11,13 @@ from skyshrike.files import replacing
 from skyshrike.incident import Incident
 from skyshrike.sinks.json_lines import write_lines
 from skyshrike.sinks.positions import Position, whereabouts
+from skyshrike.words import counted
 
 FIELDS = "kind", "severity", "start", "end", "source", "summary", "sensor", "input"
 DETAILS = "serial", "operator_id", "make", "ssid", "mac"
-MOST_LIVE_INCIDENTS = 100  # on a live map; the one with the oldest news makes way
+MOST_LIVE_INCIDENTS = 100  # on a live map
+
+log = logging.getLogger(__name__)
 
 
 def write_geojson(incidents: Iterable[Incident], out: TextIO) -> None:
@@ -24,7 +30,7 @@ class LiveMap:
 
     def __init__(self) -> None:
         self._latest: dict[str, Incident] = {}
-        self._has_news = True
+        self._has_news, self._crowded_out = True, 0
 
     def follow(self, revisions: Iterable[Incident]) -> Iterable[Incident]:
         for incident in revisions:
@@ -32,7 +38,7 @@ class LiveMap:
             if incident.stands and whereabouts(incident).positions:
                 self._latest[incident.id], self._has_news = incident, True
             if len(self._latest) > MOST_LIVE_INCIDENTS:
-                del self._latest[next(iter(self._latest))]
+                self._make_way()
         return self._latest.values()
 
     def save(self, path: Path) -> None:
@@ -41,6 +47,16 @@ class LiveMap:
             with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
                 write_geojson(self._latest.values(), file)
         self._has_news = False
+
+    def _make_way(self) -> None:
+        """A closed one if there is any, and of those the least severe with the oldest news."""
+        least = min(self._latest.values(), key=lambda one: (not one.is_final, one.severity.rank))
+        del self._latest[least.id]
+        if not least.is_final:
+            self._crowded_out += 1
+            if self._crowded_out.bit_count() == 1:
+                times = counted(self._crowded_out, "time")
+                log.warning(f"warning: the map is full, and has left out an open incident {times}")
 
 
 def write_latest_geojson(revisions: Iterable[Incident], out: TextIO) -> None:
@@ -61,15 +77,29 @@ def _features(incident: Incident) -> Iterator[dict[str, Any]]:
 
     # Altitudes are properties: a third coordinate must be above the ellipsoid, and not all are.
     fixes = details.get("track", ())
-    times, altitudes_m = [fix[0] for fix in fixes], [fix[-1] for fix in fixes]
-    if len(set(track)) > 1:
-        line = [_coordinates(position) for position in track]
+    for part in _cut_at_180(fixes) if len(set(track)) > 1 else ():
+        line = [[longitude, latitude] for _, latitude, longitude, _ in part]
+        times, altitudes_m = [fix[0] for fix in part], [fix[-1] for fix in part]
         yield feature("track", "LineString", line, times=times, altitudes_m=altitudes_m)
     if drone:
-        altitude_m = altitudes_m[-1] if track else details.get("altitude_m")
+        altitude_m = fixes[-1][-1] if track else details.get("altitude_m")
         yield feature("drone", "Point", _coordinates(drone), altitude_m=altitude_m)
     if operator:
         yield feature("operator", "Point", _coordinates(operator))
+
+
+def _cut_at_180(fixes: list[list[Any]]) -> Iterator[list[list[Any]]]:
+    """Or a map would draw the line round the earth. A cut has the time and height before it."""
+    part = fixes[:1]
+    for (time, latitude, longitude, altitude_m), fix in pairwise(fixes):
+        if abs(step := fix[2] - longitude) > 180:
+            edge, short_step = copysign(180, longitude), 360 - abs(step)
+            share = abs(edge - longitude) / short_step if short_step else 0
+            crossing = latitude + share * (fix[1] - latitude)
+            yield [*part, [time, crossing, edge, altitude_m]]
+            part = [[time, crossing, -edge, altitude_m]]
+        part.append(fix)
+    yield part
 
 
 def _coordinates(position: Position) -> list[float]:
