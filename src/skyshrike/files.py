@@ -6,7 +6,7 @@ import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from errno import EDQUOT, EISDIR, ENOSPC
+from errno import EDQUOT, EFBIG, EISDIR, ENOSPC, EPIPE
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 
@@ -68,11 +68,16 @@ def try_writing(out: Path) -> None:
 
 @contextmanager
 def naming(place: object, alias: Path | None = None) -> Iterator[None]:
-    """Put the place in an OSError that names none, or only its alias."""
+    """Put the place in a failure to write that names none, or only its alias."""
     try:
         yield
-    except OSError as error:
-        if error.filename is None or error.filename == str(alias):
+    except InputError:
+        raise
+    except Exception as error:
+        for number in *NO_ROOM, EFBIG, EPIPE:
+            if f"(os error {number})" in str(error):  # all that Polars keeps of it
+                raise OSError(number, os.strerror(number), str(place)) from error
+        if isinstance(error, OSError) and error.filename in (None, str(alias)):
             error.strerror, error.filename = error.strerror or str(error), str(place)
         raise
 

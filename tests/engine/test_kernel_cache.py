@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -86,3 +87,10 @@ def test_a_damaged_file_is_compiled_again_and_replaced(copy):
 def test_a_folder_that_cannot_be_written_only_costs_time(copy):
     copy.cache.write_text("a file in the way stops even the superuser")
     assert copy.run() == "1 compiled"
+
+
+def test_two_runs_that_compile_at_once_leave_one_sound_file(copy):
+    with ThreadPoolExecutor() as pool:
+        assert all(run.result()[0] == "1" for run in [pool.submit(copy.run) for _ in range(2)])
+    assert len(list(copy.cache.iterdir())) == 1
+    assert copy.run() == "1 loaded"
