@@ -32,7 +32,7 @@ def protect(inputs: Iterable[str | os.PathLike[str] | None], *outputs: Path | No
     identities = [_identity(path) or os.path.realpath(path) for path in files]
     taken: set[object] = set()
     if any(path.exists() for path in files):  # there may be ten thousand inputs
-        names = map(os.fspath, filter(None, inputs))
+        names = (os.fspath(name) for name in inputs if name)
         taken = {_identity(one) for name in names for one in {name, _URL_HEAD.sub("", name)}}
     for path, identity in zip(files, identities, strict=True):
         if identity in taken:

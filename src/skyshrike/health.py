@@ -7,6 +7,8 @@ import msgspec
 
 from skyshrike.times import as_text
 
+MOST_INPUTS = 1000  # that a report names; a folder that is followed may have more
+
 
 class Health(msgspec.Struct, frozen=True, kw_only=True):
     sensor: str

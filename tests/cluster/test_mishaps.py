@@ -120,6 +120,15 @@ def test_a_named_file_of_text_is_passed_over(cluster, cli, whole, tmp_path):
     )
 
 
+def test_a_named_flow_log_that_is_unusable_is_passed_over(cluster, cli, whole, tmp_path):
+    fields = "ts id.orig_h id.orig_p id.resp_h id.resp_p proto".replace(" ", "\t")
+    (tmp_path / "conn.log").write_text(f"#path\tconn\n#fields\t{fields}\nx\tx\tx\tx\tx\tx\n")
+    cli("scan", whole, "conn.log", status=2)
+    printed = cli("scan", whole, "conn.log", "--scheduler", cluster.address)
+    assert "warning: conn.log" in printed.err
+    assert printed.out == cli("scan", whole).out
+
+
 def test_progress_ends_at_the_total(cluster, archive):
     scan = skyshrike.scan(archive, scheduler=cluster.address)
     total = sum(file.stat().st_size for file in archive.iterdir())

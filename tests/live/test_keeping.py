@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+import skyshrike
 from skyshrike.capture.feeds import Pipe
 from skyshrike.pipeline.live import LiveSource
 from skyshrike.pipeline.live_keeper import Keeper
@@ -53,3 +54,12 @@ def test_the_oldest_of_ours_make_way_and_nothing_else_does(tshark, tmp_path):
     kept = frames(tshark, folder / f"skyshrike-{drone.id}-127.pcap")
     assert len(kept) > 50
     assert kept == frames(tshark, air, f"wlan.addr == {drone.source}")[: len(kept)]
+
+
+def test_a_full_disk_leaves_whole_records(demo_capture, small_disk, caplog):
+    (small_disk / "filling").write_bytes(bytes(1_900_000))
+    keep(demo_capture, small_disk / "kept", 100_000_000)
+    assert "packets are not being kept" in caplog.text
+    for path in (small_disk / "kept").iterdir():
+        list(scan := skyshrike.scan(path))
+        assert not scan.summary.problems

@@ -18,7 +18,7 @@ from skyshrike.words import counted
 
 ECHO_S = 1  # `timeout` and `sudo` may pass one signal on twice
 PARTING_S = 5  # that a reader gets, after a signal, to take what waits for it
-POLL_S = 0.1
+CATCH_UP_S, POLL_S = 0.5, 0.1
 
 
 class Ending:
@@ -70,6 +70,11 @@ class Ending:
             file, place = self._stack.enter_context(path.open("a", encoding="utf-8")), str(path)
         self._outputs.append(Growing(file, place, partial(self.writing, place)))
         return self._outputs[-1]
+
+    def catch_up(self) -> None:
+        """So that, on a terminal, the closing account comes after the last incident."""
+        for backlog in filter(None, (one.backlog for one in self._outputs)):
+            backlog.wait(CATCH_UP_S)
 
     def _raise_losses(self) -> None:
         if self.failure:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 def spread_live(
     ending: Ending,
+    inputs: list[str],
     running: Scan,
     to: ScanOptions,
     courier: "Courier | None",
@@ -32,7 +33,10 @@ def spread_live(
     deaf_after_s: float = 0,
     get_ready: Callable[[], str] | None = None,
 ) -> None:
-    """`get_ready` is called once the outputs are open, and returns what to say when it is done."""
+    """A restart is known by its `inputs`, as they were typed.
+
+    `get_ready` is called once the outputs are open, and returns what to say when it is done.
+    """
     pulse, form = Pulse(running, deaf_after_s), FORMATS[to.format_name]
     out_file = to.out if to.out and is_ordinary(to.out) else None
     write: Callable[[Iterable[Incident]], object]
@@ -48,7 +52,7 @@ def spread_live(
     running.on_progress.append(pulse.beat)
 
     revisions = passing(running, [listener, *others])
-    sensor, folder = (running.site.sensor, running.source.input_names), spool_folder(to.spool)
+    sensor, folder = (running.site.sensor, inputs), spool_folder(to.spool)
     if courier:
         pulse.on_report.append(courier.report)
         told = [spool.name for spool in courier.spools]  # their names give no password away
@@ -62,5 +66,6 @@ def spread_live(
         say(greeting)
     with pulse:
         write(revisions)
+        ending.catch_up()
         if failure := ending.failure:
             pulse.fault = f"{failure.filename}: {failure.strerror}"

@@ -42,6 +42,6 @@ def scan(
         from skyshrike.cli.live_outlets import spread_live
 
         with Ending(running.source.stop) as ending:
-            give_out(running, traffic, options, partial(spread_live, ending))
+            give_out(running, traffic, options, partial(spread_live, ending, inputs))
     else:
         give_out(running, traffic, options, spread_finished)

@@ -74,7 +74,6 @@ def watch(
         if flows:
             source.take_flows = csv_adder(ending.growing(flows))
         others = [stack.enter_context(keeper).note] if keeper else []
-        spread = partial(
-            spread_live, ending, others=others, deaf_after_s=deaf_after, get_ready=get_ready
-        )
+        live = partial(spread_live, ending, interfaces)
+        spread = partial(live, others=others, deaf_after_s=deaf_after, get_ready=get_ready)
         give_out(running, traffic, options, spread)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 
-from skyshrike.health import Health
+from skyshrike.health import MOST_INPUTS, Health
 from skyshrike.pipeline.live import LiveSource, LiveSummary
 from skyshrike.pipeline.scan import Scan
 from skyshrike.stream.live import LiveStream
@@ -75,7 +75,7 @@ class Pulse:
             reason=reason,
             frames=summary.frames,
             dropped=summary.dropped if isinstance(summary, LiveSummary) else 0,
-            inputs=self._scan.source.input_names,
+            inputs=self._scan.source.input_names[-MOST_INPUTS:],
             channels=list(summary.channels),
         )
 

@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -132,10 +133,20 @@ class Keeper:
                 self._sizes[path] = clip.sizes[path]
                 file.writelines([header, records.data])
         except OSError as error:
-            clip.sizes[path] = self._budget_bytes  # nothing may follow half a record
+            self._take_back(path, clip.sizes[path] - added)
+            clip.sizes[path] = self._budget_bytes  # nothing may follow a gap
             if self._failure != error.strerror:
                 log.warning(f"warning: {path}: {error.strerror}; packets are not being kept")
             self._failure = str(error.strerror)
+
+    def _take_back(self, path: Path, whole_bytes: int) -> None:
+        """What a failed write added, which would end in half a record."""
+        with suppress(OSError):
+            if path in self._sizes and _is_plain(path):
+                self._sizes[path] = whole_bytes
+                os.truncate(path, whole_bytes)
+                if not whole_bytes:
+                    path.unlink()
 
     def _make_room(self, added: int, but: Path) -> None:
         excess = sum(self._sizes.values()) + added - self._budget_bytes

@@ -77,7 +77,7 @@ def _lines(incident: Incident, names_input: bool) -> Iterator[Text]:
     yield _line("who", _parties(incident))
     yield from (_line(label, text) for label, text in _particulars(incident.details) if text)
     length = duration_text(incident.end - incident.start)
-    place = f", in {incident.input}" if names_input else ""
+    place = f", in {incident.input}" if names_input and incident.input != "-" else ""
     yield _line("when", f"{incident.start:%Y-%m-%d %H:%M:%S} UTC, for {length}{place}")
     belief, ignorance = min(incident.belief, 0.99), max(incident.ignorance, 0.01)  # never certain
     yield _line("belief", f"{belief:.0%} ({ignorance:.0%} unknown)")

@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 
 from skyshrike.errors import InputError
 from skyshrike.fusion.joining import PARTY_LISTS
-from skyshrike.health import Health
+from skyshrike.health import MOST_INPUTS, Health
 from skyshrike.incident import KINDS, Evidence, Incident
 from skyshrike.times import EPOCH, as_text
 
@@ -94,7 +94,7 @@ class HealthRecord(Health, frozen=True, kw_only=True):
     reason: Line = ""
     frames: Count = 0
     dropped: Count = 0
-    inputs: Annotated[list[Line], Meta(max_length=1000)] = field(default_factory=list)
+    inputs: Annotated[list[Line], Meta(max_length=MOST_INPUTS)] = field(default_factory=list)
     channels: Annotated[list[Count], Meta(max_length=1000)] = field(default_factory=list)
 
 
