@@ -121,8 +121,9 @@ def test_a_named_file_of_text_is_passed_over(cluster, cli, whole, tmp_path):
 
 
 def test_a_named_flow_log_that_is_unusable_is_passed_over(cluster, cli, whole, tmp_path):
-    fields = "ts id.orig_h id.orig_p id.resp_h id.resp_p proto".replace(" ", "\t")
-    (tmp_path / "conn.log").write_text(f"#path\tconn\n#fields\t{fields}\nx\tx\tx\tx\tx\tx\n")
+    fields = "ts id.orig_h id.orig_p id.resp_h id.resp_p proto conn_state orig_pkts resp_pkts"
+    log = f"#path conn\n#fields {fields}\n{' '.join('x' * 9)}\n"
+    (tmp_path / "conn.log").write_text(log.replace(" ", "\t"))
     cli("scan", whole, "conn.log", status=2)
     printed = cli("scan", whole, "conn.log", "--scheduler", cluster.address)
     assert "warning: conn.log" in printed.err
