@@ -280,6 +280,26 @@ def test_invented_senders_are_counted_and_hide_no_order(tmp_path, is_one_place):
     assert sum(scan.summary.evictions.values()) > 20_000
 
 
+@pytest.mark.parametrize(("command", "kind"), [(21, INJECTION), (512, "flood")])
+def test_a_stranger_s_commands_by_the_hundred_are_one_incident(written, command, kind):
+    stranger = Sender(254, 1, route=SIDE)
+    flood = [stranger.command(at, command) for at in times(50.3, 55, 200)]
+    only(attacks(written(vehicle(), station(), flood)), kind)
+
+
+def test_a_long_track_is_the_same_in_any_batches(tmp_path):
+    sender = Sender(1, 1)
+    flight = [
+        sender.send(at, "GLOBAL_POSITION_INT", lat=470_000_000 + step, lon=85_000_000)
+        for step, at in enumerate(times(end_s=9000))
+    ]
+    write_tlog(tmp_path / "log", flight)
+    (whole,) = skyshrike.scan(tmp_path / "log")
+    first, *_, last = whole.details["track"]
+    assert (first[1], last[1]) == (47, 47.0008999)
+    assert list(Scan(tmp_path / "log", limits=Limits(batch_packets=37))) == [whole]
+
+
 def test_no_output_holds_a_key(written, site):
     setup = Sender(254, 1, route=SIDE).send(ATTACK_S, "SETUP_SIGNING", secret_key=KEY)
     path = written(signed_link(), [setup])

@@ -1,5 +1,7 @@
 """What the MAVLink detectors share."""
 
+from collections.abc import Hashable
+
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Detector, Row
 from skyshrike.detectors.wording import involving
@@ -43,12 +45,17 @@ def sender_filter(row: Row) -> str:
     return involving(row["source"], row["target"]) or f"mavlink_proto.sysid == {row['system']}"
 
 
+def sender_subject(row: Row) -> Hashable:
+    """One sender's doings at one vehicle are one event."""
+    return row["place"], row["source"]
+
+
 def order_account(row: Row, title: str, reason: str, severity: Severity | None = None) -> Account:
-    """One sender's doings at one vehicle are one event, as severe as its worst order."""
+    """Its event is as severe as its worst order."""
     message = name_of(row["id"])
     details = {"system": row["system"], "component": row["component"], "message": message}
     return Account(
-        subject=(row["place"], row["source"]),
+        subject=sender_subject(row),
         source=row["source"],
         target=row["target"],
         severity=severity or _SEVERITIES[row["danger"]],

@@ -1,7 +1,12 @@
 """Floods of well-formed MAVLink."""
 
 from skyshrike.detectors.base import Account, Row
-from skyshrike.detectors.mavlink.base import MavlinkDetector, sender_filter, sender_name
+from skyshrike.detectors.mavlink.base import (
+    MavlinkDetector,
+    sender_filter,
+    sender_name,
+    sender_subject,
+)
 from skyshrike.incident import Severity
 from skyshrike.views.schema import Column
 from skyshrike.words import counted
@@ -32,6 +37,7 @@ class MessageFlood(MavlinkDetector):
         per_s = row["messages"] if has_leader else row["all_others"]
         senders = sender_name(row) if has_leader else counted(row["senders"], "sender")
         details = {"system": row["system"], "component": row["component"]} if has_leader else {}
+        is_commands = has_leader and row["commands"] >= LEADING_SHARE * row["messages"]
         return Account(
             subject=row["target"] or row["place"],  # as packet-flood's, so that both are one event
             source=row["source"],
@@ -45,4 +51,6 @@ class MessageFlood(MavlinkDetector):
             details=details | {"messages_per_s": per_s},
             size=per_s,
             support=1 / ENOUGH_SECONDS,
+            side_effect_of=("mavlink-injection",) if is_commands else (),
+            cause_subject=sender_subject(row),
         )
