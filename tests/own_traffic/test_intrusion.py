@@ -289,3 +289,37 @@ def test_a_second_attacker_of_one_victim_is_named(model, tmp_path):
     found = intrusions(capture(tmp_path, packets), model)[0]
     assert found.source == OTHER.ip
     assert found.summary.endswith(f" from {ATTACKER.ip}")
+
+
+def test_a_lead_that_changes_midway_is_judged_alike_in_any_batches(model, tmp_path, monkeypatch):
+    """One host scans and floods at once; then a larger scan of the victim takes the lead."""
+    probes = scan(OTHER, SERVER, 1, open_ports=(), per_s=50)
+    tries = syn_flood(OTHER, SERVER, seeded(), per_s=5, seconds=4)
+    rival = port_scan(ATTACKER, SERVER, seeded(), ports=range(1, 1001), open_ports=(), per_s=200)
+    ordinary = busy_web_server(VICTIM, seeded(), per_s=0.5, seconds=800)
+    path = capture(tmp_path, merge(ordinary, probes, tries, shift(rival, 100)))
+    expected = intrusions(path, model)
+    monkeypatch.setattr("skyshrike.pipeline.lookout.ROWS_TO_JUDGE", 1)
+    assert intrusions(path, model, limits=Limits(batch_packets=100)) == expected
+    assert expected
+
+
+def test_a_slow_sweep_is_not_aimed_at_its_first_host(model, tmp_path, monkeypatch):
+    hosts = neighbours(host("10.2.0.0"), 60)
+    sweep = host_sweep(ATTACKER, hosts, seeded(), method="tcp", alive_share=1, per_s=0.5)
+    monkeypatch.setattr("skyshrike.pipeline.lookout.ROWS_TO_JUDGE", 1)
+    found = intrusions(capture(tmp_path, sweep), model, limits=Limits(batch_packets=10))
+    assert told(found) == [("scan", ATTACKER.ip, None)]
+
+
+def test_forged_pairs_neither_swamp_the_incidents_nor_hide_a_busy_attacker(model, tmp_path):
+    pairs = zip(neighbours(host("10.3.0.0"), 150), neighbours(host("10.4.0.0"), 150), strict=True)
+    probes = (
+        shift(port_scan(*pair, seeded(at), ports=[at + 1], open_ports=()), at / 5)
+        for at, pair in enumerate(pairs)
+    )
+    busy, ordinary = scan(OTHER, SERVER, 1, open_ports=()), visitors(VICTIM, 5, seconds=60)
+    found = intrusions(capture(tmp_path, merge(ordinary, *probes, shift(busy, 30))), model)
+    assert sum(one.details["rows"] for one in found) == 350
+    assert len(found) <= 64 + 2
+    assert ("scan", OTHER.ip, SERVER.ip) in told(found)

@@ -2,7 +2,7 @@
 
 Rows of one class belong together if they share a source or a target, with no long pause. A model
 also misnames some rows of any attack, so one attacker's episodes are joined where they overlap.
-Further rows cannot undo an overlap, so it does not matter how many come at once.
+Who that attacker is can change as rows come, so they are always taken a tick at a time.
 """
 
 from collections import Counter
@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Row
-from skyshrike.detectors.intrusion.bundles import MANY, Bundle
+from skyshrike.detectors.intrusion.bundles import MANY, MOST_HUBS, Bundle
 from skyshrike.incident import LONGEST_PAUSE_NS
 from skyshrike.kernels.bounded import Memory
 from skyshrike.methods.attribution import Verdict
@@ -19,6 +19,7 @@ from skyshrike.methods.attribution import Verdict
 SLACK_NS = NS_PER_S  # between the rows of an attack and its misnamed ones
 MOST_NAMED = 1024
 REMEMBERED_PARTIES = 100_000
+REMEMBERED_PERIODS = 4096  # of all classes together
 LEADING_SHARE = 0.8
 
 End = tuple[str, str | None]  # a party in its role
@@ -42,6 +43,7 @@ class Episode:
         self.targets = Counter({target: rows} if target else {})
         self.examples = {label: example}
         self.proof = bundle.proof
+        self.is_reported = False
         self._absorbed_by: Episode | None = None
 
     @property
@@ -83,6 +85,11 @@ class Episodes:
     def __init__(self) -> None:
         # For each party in its role, the latest episode of each class.
         self._of: Memory[tuple[bool, End], dict[str, Episode]] = Memory(REMEMBERED_PARTIES)
+        self._opened: Memory[Hashable, int] = Memory(REMEMBERED_PERIODS)  # small episodes
+
+    @property
+    def evictions(self) -> int:
+        return self._of.evictions
 
     def add(self, period: Iterable[tuple[Bundle, Example]]) -> list[Episode]:
         """Give each bundle's episode, which a later one may absorb."""
@@ -94,15 +101,24 @@ class Episodes:
     def _add(self, bundle: Bundle, example: Example) -> Episode:
         new = Episode(bundle, example)
         keys = [(bundle.is_ignored, end) for end in ends_of(bundle.source, bundle.target)]
-        places = [self._of.store(key, self._of.get(key, {})) for key in keys]
-        known = dict.fromkeys(one[bundle.label].survivor for one in places if bundle.label in one)
+        latest = (self._of.get(key, {}).get(bundle.label) for key in keys)
+        known = dict.fromkeys(one.survivor for one in latest if one)
         near = [one for one in known if _pause(one, new) <= LONGEST_PAUSE_NS]
+        if not near and self._is_one_too_many(bundle):
+            return self._add(bundle._replace(source=None, target=None), example)
         episode = _joined(near) if near else new
         if near:
             episode.absorb(new)
-        for place in places:
-            place[bundle.label] = episode
+        for key in keys:
+            self._of.store(key, self._of.get(key, {}))[bundle.label] = episode
         return episode
+
+    def _is_one_too_many(self, bundle: Bundle) -> bool:
+        """Rows between forged pairs would each open an episode. A busy party always may."""
+        if bundle.hub_rows >= MANY or not (bundle.source or bundle.target):
+            return False
+        key = bundle.label, bundle.is_ignored, bundle.period
+        return self._opened.store(key, self._opened.get(key, 0) + 1) > MOST_HUBS
 
     def _join_misnamed(self, episode: Episode) -> None:
         lead = _lead(episode.survivor)

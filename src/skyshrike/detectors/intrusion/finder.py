@@ -1,10 +1,10 @@
 """A classifier that the user trained on a table from `features`, as a detector."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 import polars as pl
@@ -70,6 +70,11 @@ class Intrusion:
         self._is_normal = np.isin(range(len(self._labels)), normal)
         self._episodes = Episodes()
 
+    @property
+    def evictions(self) -> int:
+        """Of parties whose episodes it has forgotten."""
+        return self._episodes.evictions
+
     def findings(self, rows: pl.DataFrame) -> Iterator[Finding]:
         if self.view == "flows":  # a null is what a log cannot supply; the summary says so
             rows = rows.drop_nulls(self.columns)
@@ -77,18 +82,22 @@ class Intrusion:
         if flagged.is_empty():
             return
         by_belief = flagged.sort("surest")
-        added: list[tuple[Bundle, Episode]] = []
-        for _, group in groupby(bundles(flagged), key=lambda bundle: bundle.period):
-            period = {one: self._example(rows, by_belief, one.surest) for one in group}
-            added += zip(period, self._episodes.add(period.items()), strict=True)
-        periods: defaultdict[Episode, defaultdict[int, list[Bundle]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        for bundle, episode in added:
-            periods[episode.survivor][bundle.period].append(bundle)
-        for episode, by_period in periods.items():
-            yield from self._findings_of(episode, list(by_period.values()), flagged)
-            del episode.names[1:]
+        for _, of_tick in groupby(bundles(flagged), key=attrgetter("tick")):
+            examples = {one: self._example(rows, by_belief, one.surest) for one in of_tick}
+            for episode, periods in self._gathered(examples).items():
+                yield from self._findings_of(episode, periods.values(), flagged)
+                episode.is_reported = True
+                del episode.names[1:]
+
+    def _gathered(self, examples: dict[Bundle, Example]) -> dict[Episode, dict[int, list[Bundle]]]:
+        """Each episode's new bundles, by period."""
+        episodes: list[Episode] = []
+        for _, period in groupby(examples.items(), key=lambda item: item[0].period):
+            episodes += self._episodes.add(period)
+        gathered: dict[Episode, dict[int, list[Bundle]]] = {}
+        for bundle, episode in zip(examples, episodes, strict=True):
+            gathered.setdefault(episode.survivor, {}).setdefault(bundle.period, []).append(bundle)
+        return gathered
 
     def _flagged(self, rows: pl.DataFrame) -> pl.DataFrame:
         """In the order in which they became known."""
@@ -103,7 +112,7 @@ class Intrusion:
             proof=self._model.predictor.proofs(self._model.schema.rows(rows[places])),
             is_ignored=self._are_ignored(flagged),
         )
-        return flagged.sort("tick", "start", maintain_order=True).with_columns(
+        return flagged.sort("tick", "start", "source", "target", maintain_order=True).with_columns(
             first=pl.int_range(pl.len()),
             surest=pl.col("belief").rank("ordinal", descending=True) - 1,
         )
@@ -131,7 +140,7 @@ class Intrusion:
         )
 
     def _findings_of(
-        self, episode: Episode, periods: list[list[Bundle]], flagged: pl.DataFrame
+        self, episode: Episode, periods: Iterable[list[Bundle]], flagged: pl.DataFrame
     ) -> Iterator[Finding]:
         evidence, account = describe(episode, self.name, self._table)
         for period in periods:
@@ -139,21 +148,22 @@ class Intrusion:
             finding = partial(
                 Finding, kind=KIND, input=first["input"], reliability=RELIABILITY, evidence=evidence
             )
-            opening = _opening(account, first, episode.is_ignored)
+            opening = _opening(account, first, episode)
             waits = (0, REMINDER_TICKS) if self.view == "flows" else (0,)
             for wait in waits:
                 yield finding(first["tick"] + wait, first["start"], first["end"], account=opening)
             start, end = min(one.start for one in period), max(one.end for one in period)
             # The nanosecond keeps it behind the opening.
-            yield finding(max(one.last_tick for one in period), start + 1, end, account=account)
+            yield finding(first["tick"], start + 1, end, account=account)
 
 
-def _opening(account: Account, first: Row, is_ignored: bool) -> Account:
+def _opening(account: Account, first: Row, episode: Episode) -> Account:
     """It gives the incident its id, which must differ by class and not change as rows come."""
-    parties = (account.source, account.target) if is_ignored else (None, None)
+    parties = (account.source, account.target) if episode.is_ignored else (None, None)
+    first_row = first["label"], first["source"], first["target"]
     return replace(
         account,
-        subject=(first["label"], first["source"], first["target"]),
+        subject=account.subject if episode.is_reported else first_row,
         aliases=(account.subject, *account.aliases),
         source=parties[0],
         target=parties[1],

@@ -35,6 +35,7 @@ def describe(episode: Episode, name: str, table: Learnable) -> tuple[Evidence, A
         aliases=(*episode.names[1:], *shared),
         source=source,
         target=target,
+        is_total=True,
         victims=tuple(party for party, _ in episode.targets.most_common(MANY)),
     )
     if episode.proof < 1:  # it may yet grow, so fusion must know when it began
