@@ -20,7 +20,7 @@ from skyshrike.views.ends import set_ends
 from skyshrike.views.flows.contacts import CONTACT, OPENED, STALL_NS, UNANSWERED, report
 from skyshrike.views.flows.state import ENDED, FlowOutput
 from skyshrike.views.hosts.view import ARP
-from skyshrike.views.shards import WRITTEN, Limits
+from skyshrike.views.shards import WRITTEN, Limits, copied
 
 SEGMENT_BYTES = 1460
 OPEN_WINDOW = 0xFFFF  # no log gives windows, so none counts as tiny or crafted
@@ -44,14 +44,11 @@ class Contacts:
 
     def of(self, rows: np.ndarray, now: int, is_last: bool) -> Iterator[tuple[np.ndarray, int]]:
         """Runs of contacts in the order of their ticks, each with the tick that it reaches."""
-        done = 0
+        spreading, done = self._spreading, 0
         while done <= len(rows):
-            # Pages cost nothing until they are used, so a new output is cheaper than a copy.
-            output = new_table(len(self._spreading.contacts), CONTACT)
-            spreading = self._spreading._replace(contacts=output)
             spreading.state["written"] = 0
             done = _take(self._judge, spreading, rows, done, LAST_TICK if is_last else now)
-            contacts = output[: spreading.state["written"]]
+            contacts = copied(spreading.contacts[: spreading.state["written"]])
             reached = int(spreading.state["tick"])
             yield contacts, max(reached, now) if done > len(rows) else reached
 
