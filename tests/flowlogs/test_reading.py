@@ -188,6 +188,13 @@ def test_cicflowmeter_and_its_port_are_told_apart_whatever_their_units(save):
     assert_frame_equal(read(save(renamed))[0], read(save(cic(FLOWS)))[0])
 
 
+def test_points_between_thousands_are_no_decimals_in_any_block(save, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK_BYTES", 400)
+    text = cic([download(number, number) for number in range(20)], "%F %T")
+    saved = table(cells(text), ";").replace(";500.0;", ";500,0;").replace(";11520.0;", ";11.520;")
+    assert_frame_equal(read(save(saved))[0], read(save(text))[0])
+
+
 def test_a_word_for_a_duration_is_a_bad_time(save):
     text = cic(FLOWS).replace(",250000,", ",about 250000,", 1)
     assert read(save(text))[1].skipped == {"bad time": 1}

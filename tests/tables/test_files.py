@@ -117,6 +117,25 @@ def test_other_files_are_refused_with_the_reason(read, data, complaint):
         read(data)
 
 
+def test_a_mat_file_must_hold_its_own_numbers(tmp_path):
+    (other := tmp_path / "other").write_bytes(as_matlab(data_tr=np.ones((20, 2))))
+    with h5py.File(tmp_path / "link", "w") as link:
+        link["data_tr"] = h5py.ExternalLink(other, "data_tr")
+    with h5py.File(tmp_path / "elsewhere", "w") as elsewhere:
+        elsewhere.create_dataset("data_tr", (2, 20), "u1", external=[(other, 0, 40)])
+    with h5py.File(tmp_path / "nowhere", "w") as nowhere:
+        nowhere.create_dataset("data_tr", (19, 10**7), "f8", chunks=True)
+    for name in "link", "elsewhere", "nowhere":
+        with pytest.raises(InputError, match=r"no matrix data_tr|data_tr are not in it"):
+            read_table(tmp_path / name)
+
+
+def test_one_long_text_for_every_row_is_refused(read):
+    texts = pl.Series("note", ["x" * 10**6], dtype=pl.Categorical).gather([0] * 300)
+    with pytest.raises(InputError, match="300 of its rows hold over 256 MiB of text"):
+        read(as_parquet(texts.to_frame()))
+
+
 def test_a_missing_file_and_a_folder_are_named(tmp_path):
     for path in (tmp_path / "absent.csv", tmp_path):
         with pytest.raises(InputError, match=f"{path.name}: .*; name a table"):

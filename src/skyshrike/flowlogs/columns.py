@@ -35,11 +35,8 @@ class Columns(ABC):
         except PolarsError:
             cells = self._salvage(text_lines(block))
         for name, kind in self._kinds.items():
-            typed = cells[name].cast(kind, strict=False)
-            if typed.null_count() > cells[name].null_count():
+            if cells[name].cast(kind, strict=False).null_count() > cells[name].null_count():
                 self._kinds[name] = pl.String
-            else:
-                cells = cells.with_columns(typed)
         return cells
 
     @abstractmethod
@@ -52,7 +49,8 @@ class Columns(ABC):
 
 class DelimitedColumns(Columns):
     def __init__(self, kinds: Kinds, places: Mapping[str, int], separator: str, unset: str) -> None:
-        super().__init__(kinds)
+        # Among semicolons, 1.234 may be a whole number.
+        super().__init__(dict.fromkeys(kinds, pl.String) if separator == ";" else kinds)
         names = {at: name for name, at in places.items()}
         self._names = [names.get(at, str(at)) for at in range(max(names) + 1)]
         self._separator, self._unset = separator, unset

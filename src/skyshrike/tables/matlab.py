@@ -1,5 +1,6 @@
 """The UAV Wi-Fi tables: MATLAB 7.3 files of two matrices, each with the label last."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from skyshrike.tables.grid import Grid, Part, check_size, check_width
 from skyshrike.tables.layouts import UAV
 
 MATRICES = {"train": "data_tr", "test": "data_te"}
+MOST_GROWTH = 1032  # of deflate, by which MATLAB compresses
 
 # The files name no columns. These are the names of the same measures in the `links` view.
 _STATISTICS = ("mean", "std", "median", "mad", "skewness", "kurtosis", "max", "min", "rms")
@@ -34,12 +36,17 @@ def _columns(path: Path, name: str) -> np.ndarray:
 
     try:
         with h5py.File(path) as file:
-            matrix = file.get(name)
+            is_here = isinstance(file.get(name, getlink=True), h5py.HardLink)
+            matrix = file[name] if is_here else None
             if getattr(matrix, "ndim", 0) != 2 or matrix.dtype.kind not in "fiu" or not matrix.size:
                 raise InputError(f"it has no matrix {name}, as the UAV tables do; save it as CSV")
             check_width(len(matrix))
             check_size(matrix.size)
-            return matrix[()].astype(np.float64)
+            check_size(math.prod(matrix.chunks or ()))
+            # HDF5 would fetch them from any other file, or make up as many as the header claims.
+            if matrix.external or matrix.id.get_storage_size() * MOST_GROWTH < matrix.nbytes:
+                raise InputError(f"the numbers of {name} are not in it; save it again, or as CSV")
+            return matrix[()].astype(np.float64, copy=False)
     except (OSError, KeyError, RuntimeError) as error:
         raise InputError(
             "damaged, or older than MATLAB 7.3; copy it again, or save it with -v7.3 or as CSV"

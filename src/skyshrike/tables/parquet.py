@@ -14,6 +14,7 @@ from skyshrike.tables.layouts import layout_named, layout_numbered
 
 # Polars decodes a whole row group for any slice of it, so several parts are read at once.
 PARTS_IN_SLICE = 8
+MOST_TEXT_BYTES = 256 << 20  # in a part; the file may hold one long text for any number of rows
 
 
 def read_parquet(path: Path) -> Grid:
@@ -33,8 +34,19 @@ def _parts(table: pl.LazyFrame, part_rows: int) -> Iterator[Part]:
         if rows.is_empty():
             return
         for cells in rows.iter_slices(part_rows):
+            _check_text(cells)
             yield Part.of_rows(_like_text(cells), first)
             first += len(cells)
+
+
+def _check_text(cells: pl.DataFrame) -> None:
+    sizes = cs.string().str.len_bytes(), (cs.categorical() | cs.enum()).cat.len_bytes()
+    totals = cells.select(one.cast(pl.Int64).sum() for one in sizes)
+    if sum(one.item() for one in totals) > MOST_TEXT_BYTES:
+        raise InputError(
+            f"{len(cells):,} of its rows hold over {MOST_TEXT_BYTES >> 20} MiB of text;"
+            " remove the columns of long texts"
+        )
 
 
 def _like_text(cells: pl.DataFrame) -> pl.DataFrame:

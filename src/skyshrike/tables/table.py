@@ -32,6 +32,7 @@ from skyshrike.tables.source import open_grid
 from skyshrike.tables.streaming import Selection
 
 TWIN = "twin of the label"
+CELL_BYTES = 16  # so that a long text counts as several cells
 
 
 @dataclass(frozen=True)
@@ -129,11 +130,12 @@ def _check_stand_in(labels: pl.Series, trained_on: str, schema: Schema) -> None:
 
 
 def _whole(grid: Grid, path: Path) -> Part:
-    parts, rows = [], 0
+    parts, rows, size = [], 0, 0
     for part in named_parts(grid):
         parts.append(part)
         rows += len(part.cells)
-        check_size(rows * part.cells.width)
+        size += max(len(part.cells) * part.cells.width, part.cells.estimated_size() // CELL_BYTES)
+        check_size(int(size))
     for doubt in doubts.swapped_names(path, rows, grid.layout):
         grid.remarks.add(doubt)
     return Part(pl.concat(part.cells for part in parts), pl.concat(part.places for part in parts))
