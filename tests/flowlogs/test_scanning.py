@@ -15,7 +15,7 @@ import zstandard
 
 import skyshrike
 from benchmarks import flow_logs
-from skyshrike.flowlogs import files, ordering
+from skyshrike.flowlogs import files, lines, ordering
 from skyshrike.pipeline.scan import Scan
 from skyshrike.samples import LOOKALIKES, host, merge, shift
 from skyshrike.samples.attacks import floods, scans
@@ -63,6 +63,7 @@ def test_order_batches_and_files_change_nothing(save, monkeypatch):
     expected = results(whole)
     assert len(expected[0]) == 3
     random.Random(0).shuffle(flows)
+    monkeypatch.setattr(lines, "RUN_LINES", 200)
     monkeypatch.setattr(files, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(ordering, "PAGE_ROWS", 16)
     monkeypatch.setattr(ordering, "MOST_HELD_ROWS", 1000)

@@ -11,12 +11,11 @@ import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import ACK, PSH, SYN, TCP, Content
-from skyshrike.flowlogs.sides import count_flags, payload
+from skyshrike.flowlogs.sides import count_flags, dress_flow, payload
 from skyshrike.flowlogs.spreading import Spreading, add_contact, add_due, new_spreading
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_record, new_table
-from skyshrike.views.ends import set_ends
 from skyshrike.views.flows.contacts import CONTACT, OPENED, STALL_NS, UNANSWERED, report
 from skyshrike.views.flows.state import ENDED, FlowOutput
 from skyshrike.views.hosts.view import ARP
@@ -78,10 +77,8 @@ def _judge_row(judge: _Judge, row: Record) -> bool:
     """Whether the row gave a contact."""
     clear(judge.dressed)
     flow, out, back = judge.dressed.flow, judge.dressed.out, judge.dressed.back
-    set_ends(flow, row, False)
-    flow.source_port, flow.target_port = row.source_port, row.target_port
-    flow.protocol, flow.input = row.protocol, row.input
-    flow.first, flow.last = row.start - widen(row.age_s) * NS_PER_S, row.end
+    dress_flow(flow, row)
+    flow.first -= widen(row.age_s) * NS_PER_S
     flow.contents = widen(row.is_ssh) << Content.SSH_BANNER.value
     _dress_side(out, row, True)
     _dress_side(back, row, False)

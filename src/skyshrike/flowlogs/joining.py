@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
-from skyshrike.decode.records import FIN, RST, SYN, TCP
+from skyshrike.decode.records import SYN
 from skyshrike.flowlogs.records import LOGGED, MOST_PACKETS
-from skyshrike.flowlogs.sides import turn
+from skyshrike.flowlogs.sides import is_closed, turn
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy, new_record, new_table, record_type
 from skyshrike.kernels.slots import MISSING, Slots, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
-from skyshrike.views.flows.tracking import LINGER_NS, TCP_PATIENCE, flow_key
+from skyshrike.views.flows.tracking import flow_key, timeout_ns
 from skyshrike.views.shards import WRITTEN, Limits, copied, new_rows
 
 MOST_EARLIER = 0xFF
@@ -59,15 +59,8 @@ class Joiner:
 
 
 @inline
-def is_closed(out: int, back: int) -> bool:
-    return (out | back) & RST != 0 or out & back & FIN != 0
-
-
-@inline
 def _timeout(table: _Table, total: Record) -> int:
-    if is_closed(total.flags_out, total.flags_back):
-        return min(table.idle_ns, LINGER_NS)
-    return table.idle_ns * (TCP_PATIENCE if total.protocol == TCP else 1)
+    return timeout_ns(table.idle_ns, total.protocol, is_closed(total))
 
 
 @inline
@@ -77,7 +70,7 @@ def _begins(table: _Table, slot: int, row: Record) -> bool:
     total = table.heads[slot].total
     if row.start - total.end > _timeout(table, total):
         return True
-    return row.flags_out & SYN != 0 and is_closed(total.flags_out, total.flags_back)
+    return row.flags_out & SYN != 0 and is_closed(total)
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from skyshrike.tables.text import BOM, NUL, encoding_of
 
 # Traffic decides how long Suricata's lines are, and must not be able to end the reading.
 MOST_LINE_BYTES = 16 << 20
+RUN_LINES = 1 << 17
 
 OPENING, CLOSING, QUOTE, ESCAPE, COMMA, FIRST, LAST, RETURN, NEWLINE, SPACE = b'{}"\\,[]\r\n '
 
@@ -56,6 +58,17 @@ class Lines:
         """The last line, if it has no line end."""
         rest, self._rest = self._rest, b""
         return rest
+
+
+def in_runs(block: bytes) -> Iterator[bytes]:
+    """Of a bounded number of lines, since even the shortest becomes a whole row."""
+    text, first, count = np.frombuffer(block, np.uint8), 0, 0
+    for end in range(RUN_LINES, len(block), RUN_LINES):
+        count += int(np.count_nonzero(text[end - RUN_LINES : end] == NEWLINE))
+        if count >= RUN_LINES:
+            yield block[first : (first := block.rfind(b"\n", 0, end) + 1)]
+            count = 0
+    yield block[first:]
 
 
 def text_lines(block: bytes) -> list[str]:

@@ -5,7 +5,6 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from skyshrike.capture.inputs import Input
 from skyshrike.errors import InputError
 from skyshrike.flowlogs.format import Format
 from skyshrike.flowlogs.heading import ZEEK_MARK, Heading, NotALogError, find_heading
-from skyshrike.flowlogs.lines import NEWLINE, text_lines
+from skyshrike.flowlogs.lines import in_runs, text_lines
 from skyshrike.flowlogs.mapping import Mapping
 from skyshrike.flowlogs.records import Fault, fill_records
 from skyshrike.flowlogs.times import LATEST_S
@@ -35,7 +34,6 @@ CAUSES = {
 }
 NOT_JSON, REPEATED_HEADER = "not JSON", "repeated header"
 DAMAGE = {NOT_JSON, *(cause for cause in CAUSES.values() if cause.startswith("bad"))}
-MOST_ROWS = 1 << 17  # that are parsed at once; the shortest line becomes a whole row
 _PADDING = b' \t\r\n"' + BOM_UTF8
 _SEPARATOR = re.compile(f"[{SEPARATORS}]".encode())
 
@@ -107,7 +105,7 @@ class Log:
             if not self.heading.columns:
                 self._passed[CAUSES[Fault.NOT_A_FLOW]] += rows.count(b"\n")
             elif self._mapping and rows and not rows.isspace():
-                for run in _in_runs(rows):
+                for run in in_runs(rows):
                     yield Cells(self.heading.columns.read(run), self._mapping)
             if header:
                 self._meet_header(header, self.heading.unset)
@@ -171,13 +169,6 @@ class Log:
         if heading.columns:
             self._mapping = Mapping(heading)
             self.format = heading.format
-
-
-def _in_runs(rows: bytes) -> Iterator[bytes]:
-    is_end = np.frombuffer(rows, np.uint8) == NEWLINE
-    is_crowded = np.count_nonzero(is_end) > MOST_ROWS
-    cuts = np.flatnonzero(is_end)[MOST_ROWS:-1:MOST_ROWS] + 1 if is_crowded else ()
-    return (rows[first:end] for first, end in pairwise((0, *cuts, len(rows))))
 
 
 def _is_header(line: bytes, mark: bytes) -> bool:

@@ -10,11 +10,8 @@ from skyshrike.decode.records import ACK, FIN, ICMP, ICMPV6, PSH, RST, SYN, TCP,
 from skyshrike.flowlogs.format import UNKNOWN
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.views.ends import set_ends
-from skyshrike.views.flows.contacts import (
-    FIRST_EPHEMERAL_PORT,
-    FIRST_SERVICE_CLIENT_PORT,
-    MAX_PROBE_PACKETS,
-)
+from skyshrike.views.flows.contacts import MAX_PROBE_PACKETS
+from skyshrike.views.flows.tracking import is_server_port
 from skyshrike.views.hosts.view import ARP
 
 PADDING_BYTES = 6  # that Ethernet adds to a bare TCP header
@@ -85,12 +82,14 @@ def is_backwards(row: Record) -> bool:
         return False
     if out & ~ACK == RST and row.packets_back and not back & (RST | PSH):
         return True
-    source, target = row.source_port, row.target_port
-    return out & ACK != 0 and (
-        (out & SYN != 0 and row.packets_out == 1)
-        or source < FIRST_SERVICE_CLIENT_PORT <= target
-        or source < FIRST_EPHEMERAL_PORT <= target
-    )
+    is_lone_answer = out & SYN != 0 and row.packets_out == 1
+    return out & ACK != 0 and (is_lone_answer or is_server_port(row.source_port, row.target_port))
+
+
+@inline
+def is_closed(row: Record) -> bool:
+    out, back = row.flags_out, row.flags_back
+    return (out | back) & RST != 0 or out & back & FIN != 0
 
 
 @step
@@ -101,6 +100,15 @@ def turn(row: Record) -> None:
     row.bytes_out, row.bytes_back = row.bytes_back, row.bytes_out
     row.payload_out, row.payload_back = row.payload_back, row.payload_out
     row.flags_out, row.flags_back = row.flags_back, row.flags_out
+
+
+@inline
+def dress_flow(flow: Record, row: Record) -> None:
+    """Give a record of the flow tracker's the row's ends and times."""
+    set_ends(flow, row, False)
+    flow.source_port, flow.target_port = row.source_port, row.target_port
+    flow.protocol, flow.input = row.protocol, row.input
+    flow.first, flow.last = row.start, row.end
 
 
 @inline

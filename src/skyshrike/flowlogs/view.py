@@ -5,12 +5,14 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from skyshrike.decode.records import FIN, RST
-from skyshrike.views.flows.columns import ADDRESS_WORDS, DIRECTIONS
+from skyshrike.flowlogs.sides import dress_flow, is_closed
+from skyshrike.kernels.jit import kernel, widen
+from skyshrike.kernels.memory import new_table
+from skyshrike.views.flows.columns import DIRECTIONS
 from skyshrike.views.flows.state import ENDED
 from skyshrike.views.flows.view import flows_frame
-from skyshrike.views.hosts.view import ARP
 from skyshrike.views.schema import Column
+from skyshrike.views.shards import join
 
 # The columns that follow from a flow's ends, times and totals.
 GIVEN = (
@@ -34,34 +36,37 @@ def empty_frame() -> pl.DataFrame:
     return flows_frame(np.zeros(0, ENDED))
 
 
-def logged_frame(flows: np.ndarray) -> pl.DataFrame:
-    """The view's columns, then `tick` and `input`."""
-    table = flows_frame(_as_ended(flows), _SUPPLIED)
-    for side in DIRECTIONS:
-        if (is_unknown := flows[f"payload_{side}"] < 0).any():
-            is_known = pl.Series(~is_unknown)
+class FlowTables:
+    """Makes tables of the view's columns, then `tick` and `input`, one at a time."""
+
+    def __init__(self, by_start: bool) -> None:
+        self._by_start = by_start
+        self._ended = new_table(0, ENDED)  # used again, as fresh memory costs more than filling it
+        self._nulls = pl.DataFrame()
+
+    def __call__(self, runs: list[np.ndarray]) -> pl.DataFrame:
+        flows = join(runs)
+        count = len(flows)
+        if len(self._ended) < count:
+            self._ended = new_table(2 * count, ENDED)
+            self._nulls = empty_frame().drop(GIVEN + WITH_PAYLOADS).clear(2 * count)
+        order = np.argsort(flows["start"], kind="stable") if self._by_start else np.arange(count)
+        _dress(flows, order, self._ended)
+        table = flows_frame(self._ended[:count], _SUPPLIED)
+        for side in DIRECTIONS:
             names = f"payload_bytes_{side}", f"header_bytes_{side}"
-            table = table.with_columns(pl.when(is_known).then(name).alias(name) for name in names)
-    whole = table.hstack(_nulls(len(flows).bit_length()).head(len(flows)))
-    whole = whole[[*empty_frame().columns, "tick", "input"]]
-    return whole.filter(pl.col("protocol") != ARP) if (flows["protocol"] == ARP).any() else whole
+            if not (is_known := table[names[0]] >= 0).all():
+                table = table.with_columns(pl.when(is_known).then(one).alias(one) for one in names)
+        return table.hstack(self._nulls.head(count))[[*empty_frame().columns, "tick", "input"]]
 
 
-@cache
-def _nulls(bits: int) -> pl.DataFrame:
-    return empty_frame().drop(GIVEN + WITH_PAYLOADS).clear(1 << bits)
-
-
-def _as_ended(flows: np.ndarray) -> np.ndarray:
-    ended = np.zeros(len(flows), ENDED)
-    flow, out, back = ended["flow"], flows["flags_out"], flows["flags_back"]
-    for name in (*ADDRESS_WORDS, "protocol", "source_port", "target_port", "input"):
-        flow[name] = flows[name]
-    flow["first"], flow["last"], ended["tick"] = flows["start"], flows["end"], flows["tick"]
-    flow["seen"] = flows["packets_out"].astype(np.int64) + flows["packets_back"]
-    flow["closed"] = (out | back) & RST | out & back & FIN
-    for side in DIRECTIONS:
-        sent = ended[side]
-        sent["packets"], sent["bytes"] = flows[f"packets_{side}"], flows[f"bytes_{side}"]
-        sent["payload_bytes"] = flows[f"payload_{side}"]
-    return ended
+@kernel
+def _dress(flows: np.ndarray, order: np.ndarray, ended: np.ndarray) -> None:
+    for at in range(len(order)):
+        row, flow, out, back = flows[order[at]], ended[at].flow, ended[at].out, ended[at].back
+        dress_flow(flow, row)
+        flow.seen, flow.closed = widen(row.packets_out) + widen(row.packets_back), is_closed(row)
+        out.packets, back.packets = row.packets_out, row.packets_back
+        out.bytes, back.bytes = row.bytes_out, row.bytes_back
+        out.payload_bytes, back.payload_bytes = row.payload_out, row.payload_back
+        ended[at].tick = row.tick

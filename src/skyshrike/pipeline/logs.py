@@ -90,7 +90,7 @@ class LogSource:
         self._feed.is_stopped = True
 
     def sightings(self, views: Sequence[View], watches: Sequence[Watch]) -> Iterator[Sighting]:
-        return self._lookout.sightings(self._rows(), views, watches)
+        return self._lookout.sightings(self._rows(), views, watches, by_start=False)
 
     def parts(self, view: str) -> Iterator[pl.DataFrame]:
         if view not in ("flows", "hosts"):
@@ -98,7 +98,7 @@ class LogSource:
             return
         views: tuple[View, ...] = ("flows",) if view == "flows" else (SOURCES, TARGETS)
         is_empty = True
-        for sighting in self.sightings(views, ()):
+        for sighting in self._lookout.sightings(self._rows(), views, (), by_start=True):
             if sighting.rows:
                 is_empty = False
                 yield pl.concat(sighting.rows.values()).drop("tick", "input", strict=False)
