@@ -151,8 +151,8 @@ def test_the_result_does_not_depend_on_batches_or_threads(model, tmp_path, monke
     slow = syn_flood(ATTACKER, VICTIM, seeded(), spoofed=True, per_s=1, seconds=900)
     path = capture(tmp_path, merge(slow, scan(OTHER, SERVER, 3, per_s=1), visitors(SERVER, 3)))
     expected = intrusions(path, model, threads=1)
-    monkeypatch.setattr("skyshrike.pipeline.lookout.ROWS_TO_JUDGE", 1)
-    monkeypatch.setattr("skyshrike.pipeline.lookout.MOST_WAITING_ROWS", 200)
+    monkeypatch.setattr("skyshrike.pipeline.gathering.ROWS_TO_JUDGE", 1)
+    monkeypatch.setattr("skyshrike.pipeline.gathering.MOST_WAITING_ROWS", 200)
     assert intrusions(path, model, threads=2, limits=Limits(batch_packets=300)) == expected
     assert len(expected) == 2
 
@@ -260,7 +260,7 @@ def test_overlapping_attacks_are_joined_however_their_rows_come(model, tmp_path,
     ordinary = busy_web_server(VICTIM, seeded(), per_s=0.5, seconds=700)
     path = capture(tmp_path, merge(ordinary, probes, shift(tries, 5)))
     expected = [one for one in intrusions(path, model) if one.source == OTHER.ip]
-    monkeypatch.setattr("skyshrike.pipeline.lookout.ROWS_TO_JUDGE", 1)
+    monkeypatch.setattr("skyshrike.pipeline.gathering.ROWS_TO_JUDGE", 1)
     found = intrusions(path, model, limits=Limits(batch_packets=100))
     assert [one for one in found if one.source == OTHER.ip] == expected
     assert [set(one.details["classes"]) for one in expected] == [{"scan", "flood"}]
@@ -299,7 +299,7 @@ def test_a_lead_that_changes_midway_is_judged_alike_in_any_batches(model, tmp_pa
     ordinary = busy_web_server(VICTIM, seeded(), per_s=0.5, seconds=800)
     path = capture(tmp_path, merge(ordinary, probes, tries, shift(rival, 100)))
     expected = intrusions(path, model)
-    monkeypatch.setattr("skyshrike.pipeline.lookout.ROWS_TO_JUDGE", 1)
+    monkeypatch.setattr("skyshrike.pipeline.gathering.ROWS_TO_JUDGE", 1)
     assert intrusions(path, model, limits=Limits(batch_packets=100)) == expected
     assert expected
 
@@ -307,7 +307,7 @@ def test_a_lead_that_changes_midway_is_judged_alike_in_any_batches(model, tmp_pa
 def test_a_slow_sweep_is_not_aimed_at_its_first_host(model, tmp_path, monkeypatch):
     hosts = neighbours(host("10.2.0.0"), 60)
     sweep = host_sweep(ATTACKER, hosts, seeded(), method="tcp", alive_share=1, per_s=0.5)
-    monkeypatch.setattr("skyshrike.pipeline.lookout.ROWS_TO_JUDGE", 1)
+    monkeypatch.setattr("skyshrike.pipeline.gathering.ROWS_TO_JUDGE", 1)
     found = intrusions(capture(tmp_path, sweep), model, limits=Limits(batch_packets=10))
     assert told(found) == [("scan", ATTACKER.ip, None)]
 

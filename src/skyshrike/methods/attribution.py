@@ -132,7 +132,9 @@ def _shapley(
     walks = np.array([order for shuffled in shuffles for order in (shuffled, shuffled[::-1])])
     beliefs = [predictor.beliefs(rows)[:, label] for rows in _walked(start, row, walks)]
     gains = np.diff(np.concatenate(beliefs).reshape(len(walks), -1)) / len(walks)
-    return np.bincount(walks.ravel(), gains.ravel(), len(row)), float(beliefs[0][0])
+    shares = np.zeros(len(row))
+    np.add.at(shares, walks, gains)
+    return shares, float(beliefs[0][0])
 
 
 def _walked(start: Floats, end: Floats, walks: Integers) -> Iterator[Floats]:
