@@ -2,12 +2,12 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from math import atan2, cos, degrees, hypot, radians
+from math import atan2, degrees, hypot
 from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.earth import METRES_PER_DEGREE
+from skyshrike.earth import moved, offset_m
 from skyshrike.samples.packets import Message
 from skyshrike.samples.wifi import AccessPoint, element
 
@@ -29,9 +29,8 @@ class Place(NamedTuple):
     altitude_m: float = 0
 
     def moved(self, east_m: float, north_m: float, up_m: float = 0) -> "Place":
-        east = east_m / cos(radians(self.latitude)) / METRES_PER_DEGREE
-        north = north_m / METRES_PER_DEGREE
-        return Place(self.latitude + north, self.longitude + east, self.altitude_m + up_m)
+        latitude, longitude = moved(self.latitude, self.longitude, east_m, north_m)
+        return Place(float(latitude), float(longitude), self.altitude_m + up_m)
 
 
 Route = Callable[[float], Place]  # where the aircraft is at a time
@@ -57,9 +56,8 @@ class Aircraft(NamedTuple):
     def _location(self, time_s: float) -> bytes:
         step_s = 0.001
         here, ahead = self.route(time_s), self.route(time_s + step_s)
-        north = ahead.latitude - here.latitude
-        east = (ahead.longitude - here.longitude) * cos(radians(here.latitude))
-        speed = min(hypot(east, north) * METRES_PER_DEGREE / step_s, FASTEST_SLOW_M_PER_S)
+        east, north = offset_m(here.latitude, here.longitude, ahead.latitude, ahead.longitude)
+        speed = min(hypot(east, north) / step_s, FASTEST_SLOW_M_PER_S)
         is_westward, heading = divmod(round(degrees(atan2(east, north))) % 360, 180)
         motion = bytes([LOCATION, AIRBORNE << 4 | is_westward << 1, heading, round(4 * speed), 0])
         altitude, tenths = round(2 * (here.altitude_m + 1000)), round(10 * time_s) % 36_000
