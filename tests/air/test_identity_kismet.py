@@ -43,7 +43,9 @@ def test_a_log_reads_as_its_capture_does(tmp_path, newer):
     assert skyshrike.features(log, "radio").equals(
         skyshrike.features(tmp_path / "air.pcap", "radio")
     )
-    assert [one.details["serial"] for one in skyshrike.scan(log)] == [AIRCRAFT.serial]
+    scan = skyshrike.scan(log)
+    assert [one.details["serial"] for one in scan] == [AIRCRAFT.serial]
+    assert scan.summary.skipped == {"bad radio checksum": 1}
     assert log.read_bytes() == before
 
 

@@ -80,8 +80,8 @@ def prism(frame):
     return bytes(PrismHeader(msgcode=0x44, len=144, channel=6)) + frame
 
 
-def avs(frame):
-    return struct.pack(">II20xI32x", 0x80211001, 64, 6) + frame
+def avs(frame, channel=6):
+    return struct.pack(">II20xI32x", 0x80211001, 64, channel) + frame
 
 
 def outer(protocol=None):
@@ -124,6 +124,9 @@ OVER_ETHERNET = {
     "PPTP": lambda p: ether() / outer(47) / (b"\x30\x81\x88\x0b" + bytes(12) + ppp(p)),
     "ERSPAN II": lambda p: gre(0x88BE, b"\x10" + bytes(7) + bytes(ether() / p), seqnum_present=1),
     "ERSPAN III": lambda p: gre(0x22EB, b"\x20" + bytes(11) + bytes(ether() / p)),
+    "ERSPAN III with a subheader": lambda p: gre(
+        0x22EB, b"\x20" + bytes(10) + b"\1" + bytes(8) + bytes(ether() / p)
+    ),
     "VXLAN": lambda p: over_udp(4789, VXLAN(flags=8, vni=9) / ether() / p),
     "Geneve": lambda p: over_udp(6081, GENEVE(proto=0x6558) / ether() / p),
     "GTP-U": lambda p: over_udp(2152, GTP_U_Header(gtp_type=255) / p),
@@ -148,6 +151,8 @@ CARRIERS = {
     "loopback": (0, lambda p: struct.pack("<I", 30 if p.version == 6 else 2) + bytes(p)),
     "OpenBSD loopback": (108, lambda p: struct.pack(">I", 24 if p.version == 6 else 2) + bytes(p)),
     "PPP": (9, lambda p: b"\xff\x03" + ppp(p)),
+    "bare PPPoE": (51, lambda p: PPPoE() / ppp(p)),
+    "Ethernet under SLL": (113, lambda p: bytes(CookedLinux(proto=3)) + bytes(ether() / p)),
     "SLL": (113, lambda p: CookedLinux(lladdrtype=1, lladdrlen=6, proto=ether_type(p)) / p),
     "SLL2": (276, lambda p: CookedLinuxV2(lladdrtype=1, lladdrlen=6, proto=ether_type(p)) / p),
     "radiotap": (RADIOTAP, lambda p: radiotap(wifi(p))),
@@ -161,6 +166,8 @@ CARRIERS = {
     "PPI": (PPI, lambda p: ppi(wifi(p))),
     "PPI with FCS": (PPI, lambda p: ppi(with_fcs(wifi(p)), flags=1)),
     "PPI over Ethernet": (PPI, lambda p: ppi(bytes(ether() / p), link_type=ETHERNET)),
+    "PPI over raw IP": (PPI, lambda p: ppi(bytes(p), link_type=RAW_IP)),
+    "Prism left off": (PRISM, wifi),
     "Prism": (PRISM, lambda p: prism(wifi(p))),
     "AVS": (AVS, lambda p: avs(wifi(p))),
 }

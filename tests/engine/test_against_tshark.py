@@ -1,5 +1,6 @@
 """Counts on every public capture equal tshark's."""
 
+import re
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from tests.engine.traffic import COUNTS, ENDS, packets_in, read
 SUFFIXES = ".pcap", ".pcapng", ".cap", ".gz"
 SPLIT_TUNNEL = "gtp-u-fragmented.pcap"
 IPV6_HEADER_BYTES = 40
+REMARK = re.compile(r": (\d+ frames have no time|the time of|the program that captured it dropped)")
 TRANSPORTS = {6: "tcp", 17: "udp"}
 FIELDS = (
     "frame.len", "frame.encap_type", "frame.protocols",
@@ -94,7 +96,7 @@ def test_frames_bytes_and_conversations(tshark, captures):
             wire_bytes = sum(int(frame["frame.len"]) for frame in frames)
             assert (summary.frames, summary.bytes) == (len(frames), wire_bytes), path
             assert (packets_in(flows), summary.duplicates) == (len(packets), 0), path
-            assert summary.problems == []
+            assert all(REMARK.search(problem) for problem in summary.problems), path
             if path.name != SPLIT_TUNNEL:
                 fragmenting = {direction[:2] for direction, _, is_later in packets if is_later}
                 theirs = ((direction, 1, size) for direction, size, _ in packets)

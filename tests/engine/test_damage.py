@@ -38,6 +38,8 @@ def refusal(paths):
         (pcapng(FRAMES, 189), "link type 189 is not supported"),
         (pcap([]) + struct.pack("<4I", 1, 0, FOUR_GIB, FOUR_GIB), "byte 24: a record with an impo"),
         (BLOCKS.section() + BLOCKS.interface(resolution=99), "malformed interface"),
+        (BLOCKS.block(0x0A0D0D0A, "IHHq", 0x1A2B3C4D, 2, 0, -1), "not of pcapng version 1"),
+        (b"snoop\0\0\0" + bytes(8), "convert it with `editcap"),
         (BLOCKS.section() + BLOCKS.block(1, ""), "malformed interface"),
         (BLOCKS.section() + BLOCKS.interface() * 5000, "more than 4096 interfaces"),
     ],

@@ -131,6 +131,7 @@ def test_pcapng_simple_blocks_take_the_last_time_and_the_snap_length(save, order
     assert brief(flows) == [CONNECTION]
     assert (starts(flows), flows["duration_s"].item()) == ([EPOCH], 0)
     assert summary.bytes == sum(one.wire_bytes for one in FRAMES)
+    assert "8 frames have no time" in summary.problems[0]
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -140,7 +141,8 @@ def test_pcapng_obsolete_packet_blocks(save, flows_of, order):
     for time_ns, data, size in FRAMES:
         fields = 1, drops, *divmod(time_ns // 1000, 1 << 32), size, size
         content += blocks.block(2, "HH4I", *fields, data=data)
-    assert_frame_equal(skyshrike.features(save(content)), flows_of(FRAMES))
+    with pytest.warns(UserWarning, match=f"dropped {drops * len(FRAMES)} frames"):
+        assert_frame_equal(skyshrike.features(save(content)), flows_of(FRAMES))
 
 
 def test_a_block_larger_than_the_buffer_is_passed_over(save):

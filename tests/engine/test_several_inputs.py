@@ -73,8 +73,9 @@ def test_interleaved_captures_merge_in_time_order(save, whole, files):
     assert summary.duplicates == 0
 
 
-def test_more_captures_than_can_be_open_all_count(save):
+def test_more_captures_than_can_be_open_all_count(save, caplog):
     flows, _ = read([save(pcap(FRAMES[at:600:200])) for at in range(200)])
+    assert "over 128 captures overlap in time" in caplog.text
     assert packets_in(flows) == 600
 
 

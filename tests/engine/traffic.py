@@ -109,19 +109,21 @@ class Blocks(NamedTuple):
     def section(self):
         return self.block(0x0A0D0D0A, "IHHq", 0x1A2B3C4D, 1, 0, -1)
 
-    def interface(self, link_type=RAW_IP, snap_bytes=0, resolution=6, offset_s=0):
+    def interface(self, link_type=RAW_IP, snap_bytes=0, resolution=6, offset_s=0, more=b""):
         options = (
             self.option(2, b"wlan0")
             + self.option(9, bytes([resolution]))
             + self.option(14, struct.pack(self.order + "q", offset_s))
+            + more
             + self.option(0, b"")
         )
         return self.block(1, "H2xI", link_type, snap_bytes, data=options)
 
-    def packet(self, frame, interface=0, units=None):
+    def packet(self, frame, interface=0, units=None, options=b""):
         time = divmod(frame.time // 1000 if units is None else units, 1 << 32)
         lengths = len(frame.data), frame.wire_bytes
-        return self.block(6, "5I", interface, *time, *lengths, data=frame.data)
+        data = frame.data + bytes(-len(frame.data) % 4) + options
+        return self.block(6, "5I", interface, *time, *lengths, data=data)
 
 
 def pcapng(frames, link_type=RAW_IP, order="<"):

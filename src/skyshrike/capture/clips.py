@@ -7,19 +7,19 @@ from ipaddress import ip_address
 import numpy as np
 
 from skyshrike.capture.frames import MAX_FRAME_BYTES, NS_PER_S
-from skyshrike.capture.pcap import CAPTURED_AT, HEADER_BYTES
+from skyshrike.capture.pcap import CAPTURED_AT, HEADER_BYTES, NANOSECONDS
 from skyshrike.kernels.jit import inline, kernel
 from skyshrike.kernels.wire import Bytes
 from skyshrike.words import is_mac
 
-NANOSECOND_MAGIC, VERSION = 0xA1B23C4D, (2, 4)
+VERSION = 2, 4
 SNAP_BYTES = MAX_FRAME_BYTES // 4  # the most that other readers take
 SEARCHED_BYTES = 192  # room for a radio header, 802.11 and a tunnel
 LONGEST_ADDRESS = 16
 
 
 def file_header(link_type: int) -> bytes:
-    return struct.pack("<IHHiIII", NANOSECOND_MAGIC, *VERSION, 0, 0, SNAP_BYTES, link_type)
+    return struct.pack("<IHHiIII", NANOSECONDS, *VERSION, 0, 0, SNAP_BYTES, link_type)
 
 
 def patterns_of(addresses: Iterable[str]) -> np.ndarray:

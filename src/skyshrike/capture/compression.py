@@ -1,11 +1,13 @@
 """gzip and zstd, unpacked a part at a time.
 
-The libraries' own readers will not do for a capture that was cut off: one drops the last megabyte
-that it unpacked, and the other says nothing.
+The libraries' own readers will not do for a capture that was cut off, as they drop the last
+megabyte that they unpacked.
 """
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from io import BufferedIOBase
+from typing import Any, TypeAlias
 
 from skyshrike.capture.frames import DamageError
 
@@ -14,8 +16,12 @@ GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 SKIPPABLE_MAGICS = [bytes([first]) + b"\x2a\x4d\x18" for first in range(0x50, 0x60)]  # zstd's
 
-GZIP_PART_BYTES = 1 << 17
-ZSTD_FEED_BYTES = 1 << 11  # its output has no limit, and can be 32,768 times its input
+# Many files are opened only for their first bytes, so parts start small and grow.
+FIRST_PART_BYTES, PART_BYTES = 1 << 12, 1 << 18
+# gzip cannot pass 1,032 to 1, but a megabyte of zstd can hold 32 gigabytes.
+MOST_GROWTH, UNCHECKED_BYTES = 5000, 256 << 20
+
+Ahead: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]  # makes parts in another thread
 
 
 class Unpacked:
@@ -32,48 +38,50 @@ class Unpacked:
         return count
 
 
-def unpacked(head: bytes, file: BufferedIOBase) -> Unpacked | None:
+def unpacked(head: bytes, file: BufferedIOBase, ahead: Ahead = iter) -> Unpacked | None:
     """The content of a compressed file whose first MAGIC_BYTES have been read. None if plain."""
     if head.startswith(GZIP_MAGIC):
-        return Unpacked(_gzip_parts(head, file))
+        return Unpacked(ahead(_parts(head, file, *_gzip())))
     if head == ZSTD_MAGIC or head in SKIPPABLE_MAGICS:
-        return Unpacked(_zstd_parts(head, file))
+        return Unpacked(ahead(_parts(head, file, *_zstd())))
     return None
 
 
-def _gzip_parts(data: bytes, file: BufferedIOBase) -> Iterator[bytes]:
+def _gzip() -> tuple[Callable[[], Any], Any]:
     from isal import igzip_lib
 
+    return lambda: igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP), igzip_lib.IsalError
+
+
+def _zstd() -> tuple[Callable[[], Any], Any]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    return zstd.ZstdDecompressor, zstd.ZstdError
+
+
+def _parts(
+    data: bytes, file: BufferedIOBase, new_member: Callable[[], Any], fault: type[Exception]
+) -> Iterator[bytes]:
+    allowance = UNCHECKED_BYTES
     while data:
-        member = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP)
-        try:
-            yield member.decompress(data, GZIP_PART_BYTES)
-            while not member.eof:
-                data = _more(file, GZIP_PART_BYTES) if member.needs_input else b""
-                yield member.decompress(data, GZIP_PART_BYTES)
-        except igzip_lib.IsalError as error:  # type: ignore[misc]  # its stub says "an instance"
-            raise DamageError(f"its compression is damaged ({error})") from None
+        member, size = new_member(), FIRST_PART_BYTES
+        while not member.eof:
+            if member.needs_input and not (data := data or file.read1(size)):
+                raise DamageError("its compression is cut off")
+            try:
+                part = member.decompress(data, size)
+            except fault as error:
+                if "too much memory" in str(error):
+                    raise DamageError("its compression needs a window of over 128 MiB") from None
+                raise DamageError(f"its compression is damaged ({error})") from None
+            yield part
+            if (allowance := allowance + MOST_GROWTH * len(data) - len(part)) < 0:
+                raise DamageError(f"it unpacks to over {MOST_GROWTH:,} times its size")
+            data, size = b"", min(2 * size, PART_BYTES)
+        allowance -= MOST_GROWTH * len(member.unused_data)
         data = member.unused_data.lstrip(b"\0")  # zeros may pad a member
-        while not data and (more := file.read1(GZIP_PART_BYTES)):
+        while not data and (more := file.read1(FIRST_PART_BYTES)):
             data = more.lstrip(b"\0")
-
-
-def _zstd_parts(data: bytes, file: BufferedIOBase) -> Iterator[bytes]:
-    import zstandard
-
-    unpacker = zstandard.ZstdDecompressor()
-    while data:
-        frame = unpacker.decompressobj()
-        try:
-            yield frame.decompress(data)
-            while not frame.eof:
-                yield frame.decompress(_more(file, ZSTD_FEED_BYTES))
-        except zstandard.ZstdError as error:
-            raise DamageError(f"its compression is damaged ({error})") from None
-        data = frame.unused_data or file.read1(ZSTD_FEED_BYTES)
-
-
-def _more(file: BufferedIOBase, size: int) -> bytes:
-    if data := file.read1(size):
-        return data
-    raise DamageError("its compression is cut off")

@@ -1,10 +1,8 @@
 """Live inputs. Each is read by a thread of its own, and says when it cannot hear."""
 
-import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
@@ -13,9 +11,9 @@ import numpy as np
 
 from skyshrike.capture.frames import FRAME, NS_PER_S
 from skyshrike.capture.libpcap import CaptureError, Listener
-from skyshrike.capture.pcap import FILE_HEADER_BYTES, Pcap
+from skyshrike.capture.pcap import Pcap
 from skyshrike.capture.pipes import STANDARD_INPUT
-from skyshrike.capture.reader import BUFFER_BYTES, MAX_FRAMES, Capture
+from skyshrike.capture.reader import MAX_FRAMES, Capture
 from skyshrike.errors import InputError
 from skyshrike.kernels.wire import Bytes
 
@@ -43,6 +41,7 @@ class Feed(ABC):
         self.dropped = 0  # by the kernel
         self.trouble: str | None = None  # why it is deaf
         self.damage: str | None = None  # why it ended early
+        self.remarks: list[str] = []
 
     @abstractmethod
     def pieces(self, unwanted: Event) -> Iterator[Piece]: ...
@@ -52,11 +51,6 @@ class Pipe(Feed):
     """A capture that another program is writing."""
 
     def pieces(self, unwanted: Event) -> Iterator[Piece]:
-        if sys.platform == "linux" and self.name == STANDARD_INPUT:
-            import fcntl
-
-            with suppress(OSError):  # a wider pipe gives larger pieces
-                fcntl.fcntl(0, fcntl.F_SETPIPE_SZ, BUFFER_BYTES)
         capture = Capture(self.name, is_live=True)
         for data, frames in capture.pieces():
             self.adapters = capture.interface_count
@@ -64,7 +58,7 @@ class Pipe(Feed):
             piece = Piece(data[start:end].copy(), frames.copy(), int(frames["time"][-1]))
             piece.frames["at"] -= start
             yield piece
-        self.damage = capture.damage
+        self.damage, self.remarks = capture.damage, capture.remarks
 
 
 class Interface(Feed):
@@ -94,10 +88,9 @@ class Interface(Feed):
 
     def _listen(self, listener: Listener, unwanted: Event) -> Iterator[Piece]:
         layout, frames = Pcap(), np.empty(MAX_FRAMES, FRAME)
-        data = listener.read(MAX_FRAMES, POLL_S)
-        layout.walk(data, 0, frames)
-        data, checked_s, has_heard = data[FILE_HEADER_BYTES:], 0.0, False
+        checked_s, has_heard = 0.0, False
         while True:
+            data = listener.read(MAX_FRAMES, POLL_S)
             count = layout.walk(data, 0, frames)[0]
             has_heard |= count > 0
             if unwanted.is_set() or time.monotonic() - checked_s >= CHECK_S:
@@ -109,7 +102,6 @@ class Interface(Feed):
                 return
             heard = frames[:count].copy()
             yield Piece(data, heard, int(heard["time"][-1])) if count else _silence()
-            data = listener.read(MAX_FRAMES, POLL_S)
 
     def _trouble_of(self, listener: Listener, has_heard: bool) -> str | None:
         if listener.link_type != self._first.link_type:

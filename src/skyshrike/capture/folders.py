@@ -1,13 +1,19 @@
-"""The files in a folder, at any depth, by name. Hidden ones and linked folders are left out.
+"""The files in a folder or under a pattern, by name. Hidden ones and linked folders are left out.
 
 With `pathlib`, listing a small capture takes as long as decoding it.
 """
 
+import glob
+import logging
 import os
 from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
+
+ANY_DEPTH = "**"
+
+log = logging.getLogger(__name__)
 
 
 class File(NamedTuple):
@@ -17,23 +23,62 @@ class File(NamedTuple):
 
 
 def files_in(folder: Path) -> Iterator[File]:
-    try:
-        entries = sorted(os.scandir(folder), key=attrgetter("name"))
-    except PermissionError:
+    """What cannot be looked into is given as a file, so that reading it names the cause."""
+    real_folder, name = os.path.realpath(folder), str(folder)
+    inside, real_inside = len(name.removesuffix(os.sep)), real_folder.removesuffix(os.sep)
+    for entry, is_closed in _entries(name):
+        path = entry.path.removeprefix(f".{os.sep}")
+        try:
+            if entry.is_symlink():
+                yield from _linked(Path(path), real_folder)
+            elif is_closed or entry.is_file():
+                yield File(path, real_inside + entry.path[inside:], entry.stat().st_size)
+        except OSError:
+            yield File(path, path, 0)
+
+
+def matching(pattern: str) -> Iterator[File]:
+    for match in map(Path, sorted(set(_matches(pattern)))):
+        yield from files_in(match) if match.is_dir() else _if_file(match)
+
+
+def _matches(pattern: str) -> Iterator[str]:
+    """`glob` would follow links under `**`, which two loops make endless."""
+    parts = Path(pattern).parts
+    if ANY_DEPTH not in parts:
+        yield from glob.iglob(pattern)  # noqa: PTH207
         return
-    real_folder = os.path.realpath(folder)
-    for entry in entries:
-        if entry.name.startswith("."):
-            continue
-        if entry.is_symlink():
-            yield from if_file(Path(entry))
-        elif entry.is_dir():
-            yield from files_in(Path(entry))
-        elif entry.is_file():
-            real_name = f"{real_folder.removesuffix(os.sep)}{os.sep}{entry.name}"
-            yield File(entry.path.removeprefix(f".{os.sep}"), real_name, entry.stat().st_size)
+    at = parts.index(ANY_DEPTH)
+    for top in filter(os.path.isdir, glob.iglob(str(Path(*parts[:at])))):  # noqa: PTH207
+        below = (one.path for one, _ in _entries(top) if one.is_dir(follow_symlinks=False))
+        for folder in [top, *below] if parts[at + 1 :] else [top]:
+            yield from _matches(str(Path(glob.escape(folder), *parts[at + 1 :])))
 
 
-def if_file(path: Path) -> Iterator[File]:
+def _entries(folder: str) -> Iterator[tuple[os.DirEntry[str], bool]]:
+    """All that is below, at any depth, and whether it is a folder that cannot be listed."""
+    waiting = _listed(folder)
+    while waiting:
+        entry, is_closed = waiting.pop(), False
+        try:
+            if entry.is_dir(follow_symlinks=False):
+                waiting += _listed(entry.path)
+        except OSError:
+            is_closed = True
+        yield entry, is_closed
+
+
+def _listed(folder: str) -> list[os.DirEntry[str]]:
+    visible = (entry for entry in os.scandir(folder) if not entry.name.startswith("."))
+    return sorted(visible, key=attrgetter("name"), reverse=True)
+
+
+def _linked(link: Path, real_folder: str) -> Iterator[File]:
+    if link.is_dir() and not link.resolve().is_relative_to(real_folder):
+        log.warning(f"warning: {link}: a link to a folder is not followed; name it to have it read")
+    return _if_file(link)
+
+
+def _if_file(path: Path) -> Iterator[File]:
     if path.is_file():
         yield File(str(path), os.path.realpath(path), path.stat().st_size)

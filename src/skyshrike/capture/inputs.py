@@ -8,7 +8,7 @@ from io import DEFAULT_BUFFER_SIZE, BufferedReader
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from skyshrike.capture.folders import File, files_in, if_file
+from skyshrike.capture.folders import File, files_in, matching
 from skyshrike.capture.pipes import STANDARD_INPUT, Pipe, open_raw
 from skyshrike.capture.urls import is_url, shown
 from skyshrike.errors import InputError
@@ -23,6 +23,7 @@ class Input(NamedTuple):
     named: bool  # by the user, as opposed to found in a folder or by a pattern
     pipe: Pipe | None = None  # through which to read it, once its start has been looked at
     url: str | None = None  # as given, with the secrets that `name` leaves out
+    first_time: int | None = None  # of a capture, once its start has been looked at
 
     @property
     def origin(self) -> Origin:
@@ -80,7 +81,7 @@ def _inputs_at(name: str) -> Iterator[tuple[str, Input]]:
         yield name, Input(name, None, named=True, pipe=Pipe(name))
         return
     if is_url(name) or is_pattern(name):
-        if not (matches := list(_at_url(name) if is_url(name) else _matching(name))):
+        if not (matches := list(_at_url(name) if is_url(name) else _found(matching(name)))):
             raise InputError(f"{shown(name)}: no file matches; check the path")
         yield from matches
         return
@@ -100,11 +101,6 @@ def _at_url(url: str) -> Iterator[tuple[str, Input]]:
 
     for file, size, is_named in files_at(url):
         yield file, Input(shown(file), size, is_named, url=file)
-
-
-def _matching(pattern: str) -> Iterator[tuple[str, Input]]:
-    for match in map(Path, sorted(glob.glob(pattern, recursive=True))):  # noqa: PTH207
-        yield from _found(files_in(match) if match.is_dir() else if_file(match))
 
 
 def _found(files: Iterable[File]) -> Iterator[tuple[str, Input]]:

@@ -72,7 +72,9 @@ class Listener:
             self._activate()
             if capture_filter:
                 self._set_filter(capture_filter)
-            self._pcap.pcap_setnonblock(self._handle, True, error)
+            descriptor = self._pcap.pcap_get_selectable_fd(self._handle)
+            if descriptor < 0 or self._pcap.pcap_setnonblock(self._handle, True, error):
+                raise CaptureError(f"{interface}: it cannot be waited on; {_pipe_from(interface)}")
             self._dumper = self._pcap.pcap_dump_fopen(self._handle, self._file)
             self._check(self._dumper is not None, "capture Ethernet or 802.11 frames")
         except CaptureError:
@@ -80,7 +82,7 @@ class Listener:
             raise
         self.link_type = self._pcap.pcap_datalink(self._handle)
         self._poll = select.poll()
-        self._poll.register(self._pcap.pcap_get_selectable_fd(self._handle), select.POLLIN)
+        self._poll.register(descriptor, select.POLLIN)
 
     def __enter__(self) -> Self:
         return self
@@ -138,7 +140,7 @@ class Listener:
         if status in (_DENIED, _PROMISCUITY_DENIED):
             raise CaptureError(
                 f"{name}: capturing needs the CAP_NET_RAW privilege; use sudo or the systemd unit, "
-                f"or pipe from a program that has it: `dumpcap -i {name} -w - | skyshrike watch -`"
+                f"or {_pipe_from(name)}"
             )
         if status < 0:
             cause = self._error() or self._pcap.pcap_statustostr(status).decode()
@@ -162,6 +164,10 @@ class Listener:
         return text[:1].lower() + text[1:]
 
 
+def _pipe_from(interface: str) -> str:
+    return f"pipe a capture in: `dumpcap -i {interface} -w - | skyshrike watch -`"
+
+
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
@@ -171,7 +177,7 @@ def _library() -> c.CDLL:
     if sys.platform != "linux" or not (path := find_library("pcap")):
         raise InputError(
             "capturing needs Linux and libpcap (`apt install libpcap0.8`, `dnf install libpcap`); "
-            "or pipe a capture in: `dumpcap -i INTERFACE -w - | skyshrike watch -`"
+            f"or {_pipe_from('INTERFACE')}"
         )
     library = c.CDLL(path)
     for name, (result, *arguments) in _FUNCTIONS.items():

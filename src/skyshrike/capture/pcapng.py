@@ -1,16 +1,14 @@
-"""The pcapng format (draft-ietf-opsawg-pcapng): blocks of type, length, body and length again.
-
-The kernel walks packet blocks. It stops at section and interface headers, which Python reads.
-"""
-
-import struct
+"""The pcapng format (draft-ietf-opsawg-pcapng): blocks of type, length, body and length again."""
 
 import numpy as np
 
-from skyshrike.capture.frames import MAX_BLOCK_BYTES, NS_PER_S, DamageError, Stop
-from skyshrike.kernels.jit import Record, inline, kernel
+from skyshrike.capture import pcapng_options as options
+from skyshrike.capture.frames import MAX_BLOCK_BYTES, NS_PER_S, Stop, untimed_remark
+from skyshrike.capture.pcapng_options import first_half
+from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import new_record, record_type
 from skyshrike.kernels.wire import Bytes, read_u32, read_u32_be
+from skyshrike.words import counted
 
 MAGIC = b"\x0a\x0d\x0d\x0a"
 MAX_INTERFACES = 4096
@@ -20,12 +18,19 @@ SECTION = 0x0A0D0D0A
 INTERFACE = 1
 OLD_PACKET = 2
 SIMPLE_PACKET = 3
+STATISTICS = 5
 ENHANCED_PACKET = 6
 
 LENGTH_AT = 4
 BODY_AT = 8
 EMPTY_BLOCK_BYTES = 12
+
 BIG_ENDIAN_MARK = 0x1A2B3C4D
+VERSION_AT = 12
+VERSION = 1
+SNAP_AT = 12
+INTERFACE_OPTIONS_AT = 16
+STATISTICS_OPTIONS_AT = 20
 
 TIME_HIGH_AT = 12
 TIME_LOW_AT = 16
@@ -33,129 +38,159 @@ CAPTURED_AT = 20
 WIRE_AT = 24
 PACKET_AT = 28
 SIMPLE_PACKET_AT = 12
+UNKNOWN_DROPS = 0xFFFF
 
-OPTIONS_AT = 16
-RESOLUTION_OPTION = 9
-OFFSET_OPTION = 14
+SOUND = -1  # no reason to stop
 
-_INTERFACE = record_type(
-    link_type="i8", snap_bytes="i8", units_per_s="i8", unit_ns="f8", offset_s="i8"
+_FILE = record_type(
+    interfaces="i8",  # in this section
+    most_interfaces="i8",
+    last_time="i8",
+    untimed="i8",
+    out_of_range="i8",
+    dropped_between="i8",  # by what packets say; statistics may count the same frames
+    dropped_in_all="i8",
+    big_endian="?",
 )
-_SECTION = record_type(big_endian="?", interfaces="i8", last_time="i8")
 
 
 class Pcapng:
     def __init__(self) -> None:
-        self._section = new_record(_SECTION)
-        self._interfaces = np.empty(MAX_INTERFACES, _INTERFACE)
+        self._file = new_record(_FILE)
+        self._interfaces = np.empty(MAX_INTERFACES, options.INTERFACE)
 
     @property
     def interface_count(self) -> int:
-        return int(self._section["interfaces"])
+        return int(self._file["most_interfaces"])
 
-    def walk(self, data: Bytes, at: int, frames: np.ndarray) -> tuple[int, int, Stop]:
+    def walk(self, data: Bytes, at: int, frames: np.ndarray) -> tuple[int, int, int]:
         """Describe the frames from `at` on. Return their number, their end and why they end."""
-        count, at, stop = _walk(data, at, frames, self._section, self._interfaces)
-        if stop == Stop.HEADER and not count:  # a header waits until earlier frames are delivered
-            order = ">" if self._section["big_endian"] else "<"
-            kind, length = struct.unpack_from(order + "II", data.data, at)
-            if kind == SECTION:
-                self._section["interfaces"] = 0
-            else:
-                self._add_interface(data[at : at + length - 4].tobytes(), order)
-            at += length
-        return count, at, Stop(stop)
+        return _walk(data, at, frames, self._file, self._interfaces)
 
-    def _add_interface(self, block: bytes, order: str) -> None:
-        if self.interface_count == MAX_INTERFACES:
-            raise DamageError(f"more than {MAX_INTERFACES} interfaces")
-        units_per_s, offset_s = 10**6, 0
-        try:
-            link_type, snap_bytes = struct.unpack_from(order + "H2xI", block, BODY_AT)
-            at = OPTIONS_AT
-            while at < len(block):
-                code, length = struct.unpack_from(order + "HH", block, at)
-                if code == RESOLUTION_OPTION:
-                    (power,) = struct.unpack_from("B", block, at + 4)
-                    units_per_s = 2 ** (power & 0x7F) if power & 0x80 else 10**power
-                elif code == OFFSET_OPTION:
-                    (offset_s,) = struct.unpack_from(order + "q", block, at + 4)
-                at += 4 + length + -length % 4
-            self._interfaces[self.interface_count] = (
-                link_type,
-                snap_bytes or MAX_BLOCK_BYTES,
-                units_per_s,
-                NS_PER_S / units_per_s,
-                offset_s,
-            )
-        except (struct.error, OverflowError):
-            raise DamageError("a malformed interface description") from None
-        self._section["interfaces"] += 1
-
-
-@inline
-def _time_ns(units: int, interface: Record) -> int:
-    seconds, fraction = divmod(units, interface.units_per_s)
-    seconds = min(max(seconds + interface.offset_s, 0), LAST_SECOND)
-    return seconds * NS_PER_S + int(fraction * interface.unit_ns)
+    def remarks(self) -> list[str]:
+        file = self._file
+        remarks = untimed_remark(int(file["untimed"]))
+        if count := int(file["out_of_range"]):
+            frames = counted(count, "frame")
+            remarks.append(f"the time of {frames} is not within 1970 to 2106, and was moved there")
+        if count := int(max(file["dropped_between"], file["dropped_in_all"])):
+            remarks.append(f"the program that captured it dropped {counted(count, 'frame')}")
+        return remarks
 
 
 @kernel
 def _walk(
-    data: Bytes, at: int, frames: np.ndarray, section: Record, interfaces: np.ndarray
+    data: Bytes, at: int, frames: np.ndarray, file: Record, interfaces: np.ndarray
 ) -> tuple[int, int, int]:
     count = 0
     while count < len(frames):
         if at + EMPTY_BLOCK_BYTES > len(data):
             return count, at, Stop.NEEDS_BYTES.value
-        kind = read_u32(data, at, section.big_endian)
+        kind = read_u32(data, at, file.big_endian)
         if kind == SECTION:
-            section.big_endian = read_u32_be(data, at + BODY_AT) == BIG_ENDIAN_MARK
-        big = section.big_endian
-        length = read_u32(data, at + LENGTH_AT, big)
+            file.big_endian = read_u32_be(data, at + BODY_AT) == BIG_ENDIAN_MARK
+        length = read_u32(data, at + LENGTH_AT, file.big_endian)
         if length < EMPTY_BLOCK_BYTES or length > MAX_BLOCK_BYTES or length % 4:
             return count, at, Stop.BAD_LENGTH.value
         if at + length > len(data):
             return count, at, Stop.NEEDS_BYTES.value
-        if read_u32(data, at + length - 4, big) != length:
+        if read_u32(data, at + length - 4, file.big_endian) != length:
             return count, at, Stop.BAD_LENGTH.value
-        if kind == SECTION or kind == INTERFACE:
-            return count, at, Stop.HEADER.value
-        if kind != ENHANCED_PACKET and kind != SIMPLE_PACKET and kind != OLD_PACKET:
-            at += length
-            continue
 
-        packet_at = SIMPLE_PACKET_AT if kind == SIMPLE_PACKET else PACKET_AT
-        room = length - packet_at - 4
-        if room < 0:
-            return count, at, Stop.BAD_LENGTH.value
-        first_word = read_u32(data, at + BODY_AT, big)
-        number = 0 if kind == SIMPLE_PACKET else first_word
-        if kind == OLD_PACKET:  # a 16-bit number, then a count of drops
-            number = number >> 16 if big else number & 0xFFFF
-        if number >= section.interfaces:
-            return count, at, Stop.BAD_INTERFACE.value
-        interface = interfaces[number]
-
-        if kind == SIMPLE_PACKET:  # it has no time of its own
-            wire = first_word
-            captured = min(wire, room, interface.snap_bytes)
-        else:
-            wire = read_u32(data, at + WIRE_AT, big)
-            captured = read_u32(data, at + CAPTURED_AT, big)
-            if captured > room:
-                return count, at, Stop.BAD_LENGTH.value
-            high = read_u32(data, at + TIME_HIGH_AT, big)
-            low = read_u32(data, at + TIME_LOW_AT, big)
-            section.last_time = _time_ns(high << 32 | low, interface)
-
-        frame = frames[count]
-        frame.time = section.last_time
-        frame.at = at + packet_at
-        frame.captured_bytes = captured
-        frame.wire_bytes = max(wire, captured)
-        frame.link_type = interface.link_type
-        frame.interface = number
-        count += 1
+        block, stop = data[at : at + length - 4], SOUND
+        if kind == ENHANCED_PACKET or kind == SIMPLE_PACKET or kind == OLD_PACKET:
+            stop = _read_packet(block, kind, frames[count], file, interfaces)
+            frames[count].at += at
+            count += stop == SOUND
+        elif kind == SECTION:
+            stop = _read_section(block, file)
+        elif kind == INTERFACE:
+            if count and file.interfaces == file.most_interfaces:  # earlier frames knew fewer
+                return count, at, Stop.FRAMES_FULL.value
+            stop = _read_interface(block, file, interfaces)
+        elif kind == STATISTICS:
+            _read_statistics(block, file, interfaces)
+        if stop != SOUND:
+            return count, at, stop
         at += length
     return count, at, Stop.FRAMES_FULL.value
+
+
+@inline
+def _read_section(block: Bytes, file: Record) -> int:
+    file.interfaces, big = 0, file.big_endian
+    if len(block) <= VERSION_AT or first_half(read_u32(block, VERSION_AT, big), big) != VERSION:
+        return Stop.UNKNOWN_VERSION.value
+    return SOUND
+
+
+@inline
+def _read_interface(block: Bytes, file: Record, interfaces: np.ndarray) -> int:
+    if file.interfaces == MAX_INTERFACES:
+        return Stop.TOO_MANY_INTERFACES.value
+    interface, big = interfaces[file.interfaces], file.big_endian
+    if len(block) <= SNAP_AT or not options.describe(interface, block[INTERFACE_OPTIONS_AT:], big):
+        return Stop.BAD_INTERFACE.value
+    interface.link_type = first_half(read_u32(block, BODY_AT, big), big)
+    interface.snap_bytes = read_u32(block, SNAP_AT, big) or MAX_BLOCK_BYTES
+    interface.dropped = 0
+    file.interfaces += 1
+    file.most_interfaces = max(file.most_interfaces, file.interfaces)
+    return SOUND
+
+
+@inline
+def _read_statistics(block: Bytes, file: Record, interfaces: np.ndarray) -> None:
+    counts, big = block[STATISTICS_OPTIONS_AT:], file.big_endian
+    if len(counts) and read_u32(block, BODY_AT, big) < file.interfaces:
+        interface = interfaces[read_u32(block, BODY_AT, big)]
+        dropped = options.drops(counts, options.DROPPED_BY_ADAPTER, big)
+        dropped += options.drops(counts, options.DROPPED_BY_SYSTEM, big)
+        added = max(dropped - interface.dropped, 0)
+        interface.dropped += added
+        file.dropped_in_all += added
+
+
+@inline
+def _read_packet(
+    block: Bytes, kind: int, frame: Record, file: Record, interfaces: np.ndarray
+) -> int:
+    start, big = SIMPLE_PACKET_AT if kind == SIMPLE_PACKET else PACKET_AT, file.big_endian
+    if start > len(block):
+        return Stop.BAD_LENGTH.value
+    word = read_u32(block, BODY_AT, big)
+    number = word if kind == ENHANCED_PACKET else first_half(word, big) * (kind == OLD_PACKET)
+    if number >= file.interfaces:
+        return Stop.UNKNOWN_INTERFACE.value
+    interface = interfaces[number]
+    frame.fcs_bytes = interface.fcs_bytes
+
+    if kind == SIMPLE_PACKET:  # it has no time of its own
+        wire, captured = word, min(word, len(block) - start, interface.snap_bytes)
+        file.untimed += 1
+    else:
+        wire, captured = read_u32(block, WIRE_AT, big), read_u32(block, CAPTURED_AT, big)
+        if start + captured > len(block):
+            return Stop.BAD_LENGTH.value
+        units = read_u32(block, TIME_HIGH_AT, big) << 32 | read_u32(block, TIME_LOW_AT, big)
+        _note_time(units, interface, file)
+        if kind == OLD_PACKET and first_half(word, not big) != UNKNOWN_DROPS:
+            file.dropped_between += first_half(word, not big)
+        rest = block[start + captured + -captured % 4 :]
+        if len(rest):
+            frame.fcs_bytes = options.fcs_bytes(interface, rest, big)
+            file.dropped_between += options.drops(rest, options.DROPPED_BEFORE, big)
+
+    frame.time, frame.link_type, frame.interface = file.last_time, interface.link_type, number
+    frame.at, frame.captured_bytes, frame.wire_bytes = start, captured, max(wire, captured)
+    return SOUND
+
+
+@inline
+def _note_time(units: int, interface: Record, file: Record) -> None:
+    whole, fraction = divmod(np.uint64(units), interface.units_per_s)
+    seconds = widen(min(whole, np.uint64(2 * options.FARTHEST_OFFSET_S))) + interface.offset_s
+    within = min(max(seconds, 0), LAST_SECOND)
+    file.last_time = within * NS_PER_S + int(fraction * interface.unit_ns)
+    file.out_of_range += within != seconds
+    file.untimed += units == 0

@@ -1,12 +1,14 @@
 """Pipes, which can be opened and read only once, although their start is wanted twice."""
 
 import signal
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BufferedReader, BytesIO, FileIO, RawIOBase
 from typing import Any
 
 STANDARD_INPUT = "-"
+WIDTH_BYTES = 1 << 20  # so that the writer goes on while a piece is decoded
 
 
 def open_raw(name: str) -> FileIO:
@@ -14,7 +16,13 @@ def open_raw(name: str) -> FileIO:
     if hasattr(signal, "siginterrupt"):
         signal.siginterrupt(signal.SIGINT, True)
     # Not sys.stdin: Python aborts at exit if a thread is reading that.
-    return FileIO(0, closefd=False) if name == STANDARD_INPUT else FileIO(name)
+    file = FileIO(0, closefd=False) if name == STANDARD_INPUT else FileIO(name)
+    if sys.platform == "linux" and not file.seekable():
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, WIDTH_BYTES)
+    return file
 
 
 class Pipe(RawIOBase):

@@ -6,20 +6,44 @@ from io import DEFAULT_BUFFER_SIZE, BufferedReader
 import numpy as np
 
 from skyshrike.capture import pcap, pcapng, tlog
-from skyshrike.capture.compression import MAGIC_BYTES, Unpacked, unpacked
-from skyshrike.capture.conversions import converted
-from skyshrike.capture.frames import FRAME, DamageError, Stop
-from skyshrike.capture.inputs import Origin, open_input, position_in
+from skyshrike.capture.compression import (
+    GZIP_MAGIC,
+    MAGIC_BYTES,
+    ZSTD_MAGIC,
+    Ahead,
+    Unpacked,
+    unpacked,
+)
+from skyshrike.capture.conversions import CONVERTERS, converted
+from skyshrike.capture.frames import FRAME, MAX_BLOCK_BYTES, DamageError, Stop
+from skyshrike.capture.inputs import Input, Origin, open_input, position_in
 from skyshrike.errors import InputError
 from skyshrike.kernels.wire import Bytes
 
 BUFFER_BYTES = 1 << 20
 MAX_FRAMES = 8192  # in one piece, so that a piece stays in the processor's cache
+PEEK_BYTES = 4096
+MAX_GAP_BYTES = 4 * MAX_BLOCK_BYTES  # without a frame, unless it is live
 WANTED = "give a pcap, pcapng or tlog file, or a flow log of Zeek, Suricata, Argus or CICFlowMeter"
 
-_DAMAGE = {
+_DAMAGE: dict[int, str] = {
     Stop.BAD_LENGTH: "a record with an impossible length",
-    Stop.BAD_INTERFACE: "a packet from an interface that was never described",
+    Stop.BAD_INTERFACE: "a malformed interface description",
+    Stop.UNKNOWN_INTERFACE: "a packet from an interface that was never described",
+    Stop.TOO_MANY_INTERFACES: f"more than {pcapng.MAX_INTERFACES} interfaces",
+    Stop.UNKNOWN_VERSION: f"a section that is not of pcapng version {pcapng.VERSION}",
+}
+_LZ4_MAGIC = b"\x04\x22\x4d\x18"
+_REFUSALS = {  # by the first bytes that a file has once it is unpacked
+    (
+        GZIP_MAGIC,
+        ZSTD_MAGIC,
+        _LZ4_MAGIC,
+        *CONVERTERS,
+    ): "not readable as it is packed; unpack it",
+    (b"snoop", b"GMBU", b"RTSS", b"XCP\0", b"TRSNIFF", b"\x7fver"): (
+        "another sniffer's format; convert it with `editcap -F pcapng`"
+    ),
 }
 
 
@@ -32,12 +56,15 @@ class Capture:
         buffer_bytes: int = BUFFER_BYTES,
         is_live: bool = False,
         origin: Origin = None,
+        ahead: Ahead = iter,
     ) -> None:
-        self.name, self._is_live, self._origin = name, is_live, origin
+        self.name, self._is_live, self._origin, self._ahead = name, is_live, origin, ahead
         self.position = 0  # in the file as stored; stays 0 for a pipe
         self.interface_count = 0
         self.damage: str | None = None  # why reading ended early, or what it skipped
+        self.remarks: list[str] = []  # what else makes its results less sure
         self._buffer = np.empty(buffer_bytes, np.uint8)
+        self._is_drained = False
 
     def pieces(self) -> Generator[tuple[Bytes, np.ndarray]]:
         """Bytes, and the frames in them. Each piece is valid until the next is asked for."""
@@ -45,65 +72,82 @@ class Capture:
         buffering = MAGIC_BYTES if self._is_live else DEFAULT_BUFFER_SIZE
         try:
             with open_input(self.name, self._origin, buffering) as file:
-                for piece in self._walk(file):
-                    self.position = position_in(file)
-                    yield piece
+                yield from self._walk(file)
         except OSError as error:
             raise InputError(f"{self.name}: cannot be read: {error.strerror}") from None
 
     def _walk(self, file: BufferedReader) -> Iterator[tuple[Bytes, np.ndarray]]:
-        frames = np.empty(MAX_FRAMES, FRAME)
+        frames = np.zeros(len(self._buffer) * MAX_FRAMES // BUFFER_BYTES or 1, FRAME)
         head = file.read(MAGIC_BYTES)
-        stream = unpacked(head, file) or converted(head, file, self.name) or file
-        data = self._refill(stream, np.frombuffer(head if stream is file else b"", np.uint8))
+        stream = unpacked(head, file, self._ahead) or converted(head, file, self.name) or file
+        data = self._refill(stream, memoryview(head if stream is file else b""))
         layout = self._recognise(data)
-        passed = at = 0
-        try:
-            while True:
-                count, at, stop = layout.walk(data, at, frames)
-                self.interface_count = max(self.interface_count, layout.interface_count)
-                if count:
-                    yield data, frames[:count]
-                if stop in _DAMAGE:
-                    raise DamageError(_DAMAGE[stop])
-                if stop == Stop.NEEDS_BYTES:
-                    left = len(data) - at
-                    data, passed, at = self._refill(stream, data[at:]), passed + at, 0
-                    if len(data) == left:
-                        break
-        except DamageError as error:
-            self.damage = f"damaged at byte {passed + at}: {error}"
-        else:
-            if left and not self.damage:
-                self.damage = f"cut off in the record at byte {passed}"
-            if isinstance(layout, tlog.Tlog):
-                self.damage = layout.damage(self.damage, left)
+        passed = at = last_end = 0
+        while True:
+            count, at, stop = layout.walk(data, at, frames)
+            if count:
+                self.position, self.interface_count = position_in(file), layout.interface_count
+                last_end = passed + at
+                yield data, frames[:count]
+            if stop in _DAMAGE:
+                self.damage = f"damaged at byte {passed + at}: {_DAMAGE[stop]}"
+                break
+            if stop == Stop.FRAMES_FULL:
+                continue
+            if passed + at - last_end > MAX_GAP_BYTES and not self._is_live:
+                self.damage = f"no frame in the {MAX_GAP_BYTES >> 20} MiB before byte {passed + at}"
+                break
+            if self._is_drained:
+                if at < len(data) and not self.damage:
+                    self.damage = f"cut off in the record at byte {passed + at}"
+                if isinstance(layout, tlog.Tlog):
+                    self.damage = layout.damage(self.damage, len(data) - at)
+                break
+            data, passed, at = self._refill(stream, data[at:].data), passed + at, 0
+        if not isinstance(layout, tlog.Tlog):
+            self.remarks = layout.remarks()
 
-    def _refill(self, stream: BufferedReader | Unpacked, unread: Bytes) -> Bytes:
+    def _refill(self, stream: BufferedReader | Unpacked, unread: memoryview) -> Bytes:
         """`unread`, followed by as much more as the buffer holds."""
-        if len(unread) == len(self._buffer):  # one record fills it; the formats limit their size
-            self._buffer = np.empty(2 * len(unread), np.uint8)
         filled = len(unread)
-        self._buffer[:filled] = unread
+        if filled == len(self._buffer):  # one record fills it; the formats limit their size
+            self._buffer = np.empty(2 * filled, np.uint8)
+        buffer = self._buffer.data
+        buffer[:filled] = unread
         try:
-            while filled < len(self._buffer) and not self.damage:
-                if not (count := stream.readinto1(self._buffer[filled:].data)):
-                    break
-                filled += count
-                if self._is_live:
+            while filled < len(buffer):
+                count = stream.readinto1(buffer[filled:])
+                filled, self._is_drained = filled + count, not count
+                if self._is_drained or self._is_live:
                     break
         except DamageError as error:
-            self.damage = str(error)
+            self.damage, self._is_drained = str(error), True
         return self._buffer[:filled]
 
     def _recognise(self, data: Bytes) -> pcap.Pcap | pcapng.Pcapng | tlog.Tlog:
-        magic = data[:4].tobytes()
-        if magic in pcap.MAGICS:
+        head = data[:8].tobytes()
+        if head[:4] in pcap.MAGICS:
             return pcap.Pcap()
-        if magic == pcapng.MAGIC:
+        if head.startswith(pcapng.MAGIC):
             return pcapng.Pcapng()
         if tlog.is_tlog(data):
             return tlog.Tlog()
-        cause = self.damage or ("not a capture" if magic else "empty")
+        raise InputError(f"{self.name}: {self._refusal(head)}")
+
+    def _refusal(self, head: bytes) -> str:
+        for magics, refusal in _REFUSALS.items():
+            if head.startswith(magics):
+                return refusal
+        if self.damage:
+            return f"{self.damage}; unpack it first, or copy it again"
         remedy = "pipe pcap or pcapng; for flow logs use scan --follow" if self._is_live else WANTED
-        raise InputError(f"{self.name}: {cause}; {remedy}")
+        return f"{'not a capture' if head else 'empty'}; {remedy}"
+
+
+def first_time(entry: Input) -> int:
+    """When a capture starts, or 0 for a pipe. Raises InputError if it is no capture."""
+    if entry.first_time is not None or entry.pipe:
+        return entry.first_time or 0
+    for _, frames in Capture(entry.name, PEEK_BYTES, origin=entry.url).pieces():
+        return int(frames["time"][0])
+    return 0

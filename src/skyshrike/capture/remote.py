@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from skyshrike.capture.urls import is_web, links_of, shown
+from skyshrike.capture.urls import is_web, shown
 from skyshrike.errors import InputError, missing_extra
 
 try:
@@ -42,7 +42,7 @@ def files_at(url: str) -> Iterator[tuple[str, int, bool]]:
         yield url, found[path]["size"] or 0, True
         return
     # A match is a path, which takes the place of the one in the URL.
-    links = links_of(url)
+    links = url.split("::")  # as fsspec does
     at = next((at for at, link in enumerate(links) if path in link), 0)
     before = links[at][: links[at].rfind(path)]
     for name in sorted(found):

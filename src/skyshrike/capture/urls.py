@@ -19,11 +19,11 @@ def shown(url: str) -> str:
     >>> shown("s3://bucket/ann@gate/day-?.pcap")
     's3://bucket/ann@gate/day-?.pcap'
     """
-    parts = [_USER.sub("", _QUERY.sub("", part)) for part in links_of(url)]
+    parts = [_USER.sub("", _QUERY.sub("", part)) for part in _links_of(url)]
     return "::".join(part.partition("?")[0] if is_web(part) else part for part in parts)
 
 
-def links_of(url: str) -> list[str]:
+def _links_of(url: str) -> list[str]:
     """fsspec chains URLs, as in `zip://*.pcap::s3://bucket/day.zip`."""
     return re.split(r"::(?=\w+://)", url)
 

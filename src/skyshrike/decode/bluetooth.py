@@ -5,7 +5,7 @@ A packet is an access address, a coding byte at long range, a type, a length, a 
 
 from skyshrike.decode.addresses import MAC_HIGH
 from skyshrike.decode.records import Content, Kind, Layer, Next, set_body
-from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.jit import Record, inline, outline, step
 from skyshrike.kernels.wire import Bytes, read_u8, read_u16_le, read_u32_le
 
 CODED_PHY = 2
@@ -38,8 +38,37 @@ HAS_ADVERTISER = 0x01
 
 
 @step
-def decode_bluetooth(frame: Bytes, layer: Layer, packet: Record) -> Next:
-    at, phy, is_checked, is_sound = _decode_sniffer(frame, layer, packet)
+def decode_bare(frame: Bytes, at: int, packet: Record) -> Next:
+    return _decode_packet(frame, at, 0, False, False, packet)
+
+
+@step
+def decode_pseudo_header(frame: Bytes, at: int, packet: Record) -> Next:
+    if at + PSEUDO_HEADER_BYTES > len(frame):
+        return Layer.CUT_SHORT, at
+    flags = read_u16_le(frame, at + PSEUDO_FLAGS_AT)
+    if flags & SIGNAL_VALID:
+        packet.signal = read_u8(frame, at + PSEUDO_SIGNAL_AT)
+    is_checked, is_sound = flags & CRC_CHECKED != 0, flags & CRC_VALID != 0
+    phy = flags >> PSEUDO_PHY_SHIFT
+    return _decode_packet(frame, at + PSEUDO_HEADER_BYTES, phy, is_checked, is_sound, packet)
+
+
+@step
+def decode_nordic(frame: Bytes, at: int, packet: Record) -> Next:
+    if at + NORDIC_BYTES > len(frame):
+        return Layer.CUT_SHORT, at
+    flags = read_u8(frame, at + NORDIC_FLAGS_AT)
+    packet.signal = -min(read_u8(frame, at + NORDIC_SIGNAL_AT), 128)
+    phy, is_sound = flags >> NORDIC_PHY_SHIFT & 7, flags & NORDIC_CRC_VALID != 0
+    return _decode_packet(frame, at + NORDIC_BYTES, phy, True, is_sound, packet)
+
+
+@outline
+def _decode_packet(
+    frame: Bytes, at: int, phy: int, is_checked: bool, is_sound: bool, packet: Record
+) -> Next:
+    """A sniffer may have checked the CRC, and then says whether it is sound."""
     header = at + ACCESS_ADDRESS_BYTES + (phy == CODED_PHY)
     if header + HEADER_BYTES > len(frame):
         return Layer.CUT_SHORT, at
@@ -56,24 +85,6 @@ def decode_bluetooth(frame: Bytes, layer: Layer, packet: Record) -> Next:
         return Layer.BAD_RADIO_CHECKSUM, at
     packet.identity = crc
     return _decode_advertisement(frame, header, end, packet), end
-
-
-@inline
-def _decode_sniffer(frame: Bytes, layer: Layer, packet: Record) -> tuple[int, int, bool, bool]:
-    """Where the packet starts, its PHY, whether the sniffer checked its CRC, and what it found."""
-    if layer == Layer.BLUETOOTH:
-        return 0, 0, False, False
-    if len(frame) < NORDIC_BYTES:
-        return len(frame), 0, False, False
-    if layer == Layer.BLUETOOTH_NORDIC:
-        flags = read_u8(frame, NORDIC_FLAGS_AT)
-        packet.signal = -min(read_u8(frame, NORDIC_SIGNAL_AT), 128)
-        return NORDIC_BYTES, flags >> NORDIC_PHY_SHIFT & 7, True, flags & NORDIC_CRC_VALID != 0
-    flags = read_u16_le(frame, PSEUDO_FLAGS_AT)
-    if flags & SIGNAL_VALID:
-        packet.signal = read_u8(frame, PSEUDO_SIGNAL_AT)
-    phy = flags >> PSEUDO_PHY_SHIFT
-    return PSEUDO_HEADER_BYTES, phy, flags & CRC_CHECKED != 0, flags & CRC_VALID != 0
 
 
 @inline

@@ -11,19 +11,30 @@ VERSION_2 = 0, 8, 11, 12, 20
 
 RADIOTAP_DEVICE = 803
 NETLINK_DEVICE = 824
+WHOLE_ETHERNET = 3  # a protocol
 
 
 @step
-def decode_cooked(frame: Bytes, layer: Layer, packet: Record) -> Next:
-    layout = VERSION_1 if layer == Layer.COOKED else VERSION_2
+def decode_cooked(frame: Bytes, at: int, packet: Record) -> Next:
+    return _decode(frame, at, VERSION_1, packet)
+
+
+@step
+def decode_cooked_2(frame: Bytes, at: int, packet: Record) -> Next:
+    return _decode(frame, at, VERSION_2, packet)
+
+
+@step
+def _decode(frame: Bytes, at: int, layout: tuple[int, ...], packet: Record) -> Next:
     protocol_at, device_at, address_length_at, address_at, header_bytes = layout
-    if header_bytes > len(frame):
-        return Layer.CUT_SHORT, 0
-    device = read_u16_be(frame, device_at)
+    end = at + header_bytes
+    if end > len(frame):
+        return Layer.CUT_SHORT, at
+    device, protocol = read_u16_be(frame, at + device_at), read_u16_be(frame, at + protocol_at)
     if device == RADIOTAP_DEVICE:
-        return Layer.RADIOTAP, header_bytes
+        return Layer.RADIOTAP, end
     if device == NETLINK_DEVICE:
-        return Layer.OTHER_PROTOCOL, header_bytes
-    if read_u8(frame, address_length_at) == 6:
-        packet.source_mac = read_mac(frame, address_at)
-    return layer_of(read_u16_be(frame, protocol_at)), header_bytes
+        return Layer.OTHER_PROTOCOL, end
+    if read_u8(frame, at + address_length_at) == 6:
+        packet.source_mac = read_mac(frame, at + address_at)
+    return (Layer.ETHERNET if protocol == WHOLE_ETHERNET else layer_of(protocol)), end

@@ -1,6 +1,6 @@
 """Ethernet (IEEE 802.3), its VLAN tags (802.1Q) and LLC/SNAP headers (RFC 1042)."""
 
-from skyshrike.decode.records import Layer, Next
+from skyshrike.decode.records import ETHER_TYPE, Layer, Next
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.wire import Bytes, read_mac, read_u16_be, read_u32_be
 
@@ -16,20 +16,12 @@ SNAP_BYTES = 8
 
 
 @inline
-def layer_of(ether_type: int) -> Layer:
+def layer_of(ether_type: int) -> int:
     if ether_type == 0x0800 or ether_type == 0x86DD:
         return Layer.IP
-    if ether_type == 0x8100 or ether_type == 0x88A8 or ether_type == 0x9100:
-        return Layer.VLAN
-    if ether_type == 0x0806:
-        return Layer.ARP
-    if ether_type == 0x8847 or ether_type == 0x8848:
-        return Layer.MPLS
-    if ether_type == 0x8864:
-        return Layer.PPPOE
     if ether_type == 0x6558:
         return Layer.ETHERNET
-    return Layer.LLC if ether_type <= MAX_LENGTH else Layer.OTHER_PROTOCOL
+    return Layer.LLC if ether_type <= MAX_LENGTH else ETHER_TYPE + ether_type
 
 
 @inline

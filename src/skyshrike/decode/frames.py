@@ -4,20 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.decode.arp import decode_arp
-from skyshrike.decode.bluetooth import decode_bluetooth
-from skyshrike.decode.cooked import decode_cooked
-from skyshrike.decode.ethernet import decode_ethernet, decode_llc, decode_vlan
-from skyshrike.decode.icmp import decode_icmp
+from skyshrike.capture.frames import BAD_FCS
+from skyshrike.decode.catalogue import HEADERS
+from skyshrike.decode.dispatch import by_number
+from skyshrike.decode.ethernet import decode_ethernet, decode_llc
 from skyshrike.decode.ip import decode_ip
 from skyshrike.decode.link_types import first_layer
-from skyshrike.decode.mpls import decode_mpls
 from skyshrike.decode.payload import recognise
-from skyshrike.decode.ppp import PPPOE_BYTES, decode_ppp
-from skyshrike.decode.radio_headers import decode_ppi, decode_prism, decode_radiotap
-from skyshrike.decode.records import Content, Kind, Layer, Next, set_body
-from skyshrike.decode.transport import decode_esp, decode_sctp, decode_tcp, decode_udp
-from skyshrike.decode.tunnels import decode_gre, decode_udp_tunnel
+from skyshrike.decode.radio_headers import Heard, decode_ppi, decode_prism, decode_radiotap
+from skyshrike.decode.records import (
+    ETHER_TYPE,
+    IP_PROTOCOL,
+    LINK_TYPE,
+    UDP_PORT,
+    Kind,
+    Layer,
+    set_body,
+)
+from skyshrike.decode.transport import decode_tcp, decode_udp
 from skyshrike.decode.wifi import decode_subframe, decode_wifi
 from skyshrike.kernels.jit import Record, inline, kernel, step, widen
 from skyshrike.kernels.memory import clear, new_record, record_type
@@ -25,12 +29,12 @@ from skyshrike.kernels.wire import Bytes
 
 MAX_LAYERS = 32
 MAX_SUBFRAMES = 256  # more than the largest aggregate holds
-LOOPBACK_BYTES = 4
 LAYERS = len(Layer)
 
 _TOTALS = record_type(
     frames="i8", wire_bytes="i8", first_time="i8", last_time="i8", unsupported_link_type="i8"
 )
+_decode_listed = by_number(HEADERS)
 
 
 class Tally(NamedTuple):
@@ -59,22 +63,18 @@ def decode_frames(
             return done, count
         header = frames[done]
         frame = data[header.at : header.at + header.captured_bytes]
-        layer = first_layer(header.link_type)
-        if layer == Layer.UNSUPPORTED_LINK:
-            totals.unsupported_link_type = header.link_type
-
-        subframe, wire_end = 0, widen(header.wire_bytes)
+        subframe = widen(0)  # for a literal, Numba would compile `_decode` a second time
         for part in range(MAX_SUBFRAMES):
             packet = packets[count]
             clear(packet)
             packet.time, packet.input, packet.adapter = header.time, origin, header.interface
-            ending, subframe, frequency = _decode(frame, wire_end, layer, subframe, packet)
+            ending, subframe, frequency = _decode(frame, header, subframe, packet, totals)
             packet.body_at += header.at
             packet.frequency = frequency
             count += packet.kind != Kind.NONE
             if part == 0:
                 tally.kinds[packet.kind] += 1
-                (tally.partial if packet.kind else tally.skipped)[ending.value] += 1
+                (tally.partial if packet.kind else tally.skipped)[ending] += 1
                 tally.frequencies[frequency] += 1
             if not subframe:
                 break
@@ -88,9 +88,12 @@ def decode_frames(
 
 @inline
 def _decode(
-    frame: Bytes, wire_end: int, layer: Layer, subframe: int, packet: Record
-) -> tuple[Layer, int, int]:
+    frame: Bytes, header: Record, subframe: int, packet: Record, totals: Record
+) -> tuple[int, int, int]:
     """Fill `packet`. Return how that ended, where a further subframe starts, and the frequency."""
+    if header.fcs_bytes == BAD_FCS:
+        return Layer.BAD_RADIO_CHECKSUM.value, 0, 0
+    layer, wire_end = first_layer(widen(header.link_type)), header.wire_bytes - header.fcs_bytes
     at = following = frequency = 0
     for _ in range(MAX_LAYERS):
         if layer == Layer.ETHERNET:
@@ -101,67 +104,45 @@ def _decode(
             layer, at = decode_tcp(frame, at, packet)
         elif layer == Layer.UDP:
             layer, at = decode_udp(frame, at, packet)
+        if layer >= LINK_TYPE:
+            number = layer
+            layer, at = _decode_listed(number, (_unlisted(number), at), frame, at, packet)
+            if layer == Layer.UNSUPPORTED_LINK:
+                totals.unsupported_link_type = number - LINK_TYPE
 
         if layer == Layer.PAYLOAD:
             end = min(at + packet.payload_bytes, len(frame))
             set_body(packet, at, end)
             if end - at >= 2:
                 packet.content = recognise(frame[at:end], packet)
-            layer = Layer.DONE
-        if layer >= Layer.DONE:
+            layer = Layer.DONE.value
+        if Layer.DONE <= layer < LINK_TYPE:
             return layer, following, frequency
 
         if layer == Layer.RADIOTAP or layer == Layer.PPI or layer == Layer.PRISM:
             layer, header_bytes, fcs_bytes, frequency = _decode_radio(frame[at:], layer, packet)
             at += header_bytes
-            wire_end -= fcs_bytes
+            wire_end = min(wire_end, header.wire_bytes - fcs_bytes)
+        elif layer == Layer.WIFI or layer == Layer.WIFI_PADDED:
+            layer, at = decode_wifi(frame, at, wire_end, layer == Layer.WIFI_PADDED, packet)
         elif layer == Layer.AGGREGATE:
             at, following = decode_subframe(frame, subframe or at, packet)
-            layer = Layer.LLC
-        else:
-            layer, at = _decode_rarer(frame, at, wire_end, layer, packet)
-    return Layer.TOO_MANY_LAYERS, 0, frequency
+            layer = Layer.LLC.value
+        elif layer == Layer.LLC:
+            layer, at = decode_llc(frame, at)
+    return Layer.TOO_MANY_LAYERS.value, 0, frequency
 
 
 @step
-def _decode_radio(header: Bytes, layer: Layer, packet: Record) -> tuple[Layer, int, int, int]:
+def _decode_radio(header: Bytes, layer: int, packet: Record) -> Heard:
     if layer == Layer.RADIOTAP:
         return decode_radiotap(header, packet)
     return decode_ppi(header, packet) if layer == Layer.PPI else decode_prism(header, packet)
 
 
-@step
-def _decode_rarer(frame: Bytes, at: int, wire_end: int, layer: Layer, packet: Record) -> Next:
-    if layer == Layer.VLAN:
-        return decode_vlan(frame, at, packet)
-    if layer == Layer.WIFI or layer == Layer.WIFI_PADDED:
-        return decode_wifi(frame, at, wire_end, layer == Layer.WIFI_PADDED, packet)
-    if layer == Layer.LLC:
-        return decode_llc(frame, at)
-    if layer == Layer.COOKED or layer == Layer.COOKED_2:
-        return decode_cooked(frame, layer, packet)
-    if layer == Layer.LOOPBACK:  # its family's number differs between systems; IP's version tells
-        return Layer.IP, at + LOOPBACK_BYTES
-    if layer == Layer.ARP:
-        return decode_arp(frame, at, packet)
-    if layer == Layer.ICMP:
-        return decode_icmp(frame, at, packet)
-    if layer == Layer.SCTP:
-        return decode_sctp(frame, at, packet)
-    if layer == Layer.ESP:
-        return decode_esp(frame, at, packet)
-    if layer == Layer.TELEMETRY:
-        packet.kind, packet.content = Kind.TELEMETRY, Content.MAVLINK
-        set_body(packet, at, len(frame))
-        return Layer.DONE, at
-    if Layer.BLUETOOTH <= layer <= Layer.BLUETOOTH_NORDIC:
-        return decode_bluetooth(frame, layer, packet)
-    if layer == Layer.MPLS:
-        return decode_mpls(frame, at)
-    if layer == Layer.PPPOE or layer == Layer.PPP:
-        return decode_ppp(frame, at + (PPPOE_BYTES if layer == Layer.PPPOE else 0))
-    if layer == Layer.GRE:
-        return decode_gre(frame, at)
-    if layer == Layer.VXLAN or layer == Layer.GENEVE or layer == Layer.GTP:
-        return decode_udp_tunnel(frame, at, layer)
-    return layer, at
+@inline
+def _unlisted(number: int) -> Layer:
+    """What follows if no decoder has the number."""
+    if number >= IP_PROTOCOL:
+        return Layer.PAYLOAD if number >= UDP_PORT else Layer.DONE
+    return Layer.OTHER_PROTOCOL if number >= ETHER_TYPE else Layer.UNSUPPORTED_LINK

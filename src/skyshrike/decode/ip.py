@@ -4,9 +4,9 @@ A header inside a tunnel replaces the outer one, so a packet belongs to its inne
 """
 
 from skyshrike.decode.addresses import IPV4_MARK
-from skyshrike.decode.records import ICMP, ICMPV6, SCTP, TCP, UDP, Fragment, Kind, Layer, Next
+from skyshrike.decode.records import IP_PROTOCOL, TCP, UDP, Fragment, Kind, Layer, Next
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.wire import Bytes, read_i64_be, read_u8, read_u16_be, read_u32_be
 
 V4_LENGTH_AT = 2
@@ -35,8 +35,6 @@ IPV4_IN_IP = 4
 IPV6_IN_IP = 41
 ROUTING = 43
 FRAGMENT = 44
-GRE = 47
-ESP = 50
 AUTHENTICATION = 51
 NOTHING = 59
 DESTINATION_OPTIONS = 60
@@ -145,20 +143,12 @@ def _is_extension(protocol: int) -> bool:
 
 
 @inline
-def _carried(packet: Record) -> Layer:
-    protocol = packet.protocol
+def _carried(packet: Record) -> int:
+    protocol = widen(packet.protocol)
     if packet.fragment == Fragment.LATER:
         return Layer.DONE
     if protocol == TCP:
         return Layer.TCP
     if protocol == UDP:
         return Layer.UDP
-    if protocol == ICMP or protocol == ICMPV6:
-        return Layer.ICMP
-    if protocol == SCTP:
-        return Layer.SCTP
-    if protocol == ESP:
-        return Layer.ESP
-    if protocol == GRE:
-        return Layer.GRE
-    return Layer.IP if protocol == IPV4_IN_IP or protocol == IPV6_IN_IP else Layer.DONE
+    return Layer.IP if protocol == IPV4_IN_IP or protocol == IPV6_IN_IP else IP_PROTOCOL + protocol

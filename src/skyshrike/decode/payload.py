@@ -1,12 +1,9 @@
 """Recognising what a TCP or UDP payload holds."""
 
 from skyshrike.decode import dhcp
-from skyshrike.decode.drones.dji import recognise_dji
-from skyshrike.decode.drones.mavlink import recognise_mavlink
-from skyshrike.decode.drones.parrot import recognise_parrot
+from skyshrike.decode.catalogue import DRONES
+from skyshrike.decode.dispatch import first_to_know
 from skyshrike.decode.drones.sticks import recognise_sticks
-from skyshrike.decode.drones.tello import recognise_tello
-from skyshrike.decode.drones.toys import recognise_toy
 from skyshrike.decode.logins import recognise_login
 from skyshrike.decode.records import TCP, Content
 from skyshrike.kernels.jit import Record, inline, step
@@ -19,30 +16,22 @@ RTP_HAS_EXTENSION = 0x10
 MPEG_SYNC = 0x47
 MPEG_PACKET_BYTES = 188
 
+_recognise_drone = first_to_know(DRONES.values(), Content.MAVLINK.value)
+
 
 @step
-def recognise(payload: Bytes, packet: Record) -> Content:
+def recognise(payload: Bytes, packet: Record) -> int:
     """`payload` holds at least two bytes."""
-    content = recognise_mavlink(payload, packet)
-    if content == Content.UNKNOWN:
-        content = recognise_dji(payload, packet)
-    if content == Content.UNKNOWN:
-        content = recognise_parrot(payload, packet)
-    if content == Content.UNKNOWN:
-        content = recognise_toy(payload, packet)
-    if content != Content.UNKNOWN:
-        return content
+    drone = _recognise_drone(payload, packet)
+    if drone:
+        return drone
     if packet.protocol == TCP:
         return recognise_login(payload, packet)
 
     if packet.target_port == dhcp.SERVER_PORT or packet.source_port == dhcp.SERVER_PORT:
         return dhcp.recognise_dhcp(payload, packet)
-    content = recognise_tello(payload, packet)
-    if content == Content.UNKNOWN:
-        content = _recognise_media(payload, packet)
-    if content == Content.UNKNOWN:
-        content = recognise_sticks(payload, packet)
-    return content
+    content = _recognise_media(payload, packet)
+    return recognise_sticks(payload, packet) if content == Content.UNKNOWN else content
 
 
 @inline

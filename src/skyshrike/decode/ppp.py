@@ -1,7 +1,7 @@
 """PPP (RFC 1661), bare or behind a PPPoE session header (RFC 2516)."""
 
 from skyshrike.decode.records import Layer, Next
-from skyshrike.kernels.jit import step
+from skyshrike.kernels.jit import Record, step
 from skyshrike.kernels.wire import Bytes, read_u8, read_u16_be
 
 PPPOE_BYTES = 6
@@ -11,7 +11,12 @@ IPV6 = 0x57
 
 
 @step
-def decode_ppp(frame: Bytes, at: int) -> Next:
+def decode_pppoe(frame: Bytes, at: int, packet: Record) -> Next:
+    return decode_ppp(frame, at + PPPOE_BYTES, packet)
+
+
+@step
+def decode_ppp(frame: Bytes, at: int, _packet: Record) -> Next:
     if at + 4 > len(frame):
         return Layer.CUT_SHORT, at
     if read_u16_be(frame, at) == HDLC_FRAMING:

@@ -48,6 +48,7 @@ PACKET = record_type(
 ICMP = 1
 TCP = 6
 UDP = 17
+ESP = 50
 ICMPV6 = 58
 SCTP = 132
 
@@ -86,7 +87,7 @@ class Fragment(IntEnum):
 
 
 class Content(IntEnum):
-    """What a payload was recognised as. From MAVLINK on, these are drones' protocols."""
+    """What a payload was recognised as. Drones' protocols are numbered from MAVLINK on."""
 
     UNKNOWN = 0
     MEDIA = auto()
@@ -102,45 +103,22 @@ class Content(IntEnum):
     ANNOUNCEMENT = auto()  # an 802.11 management frame, or a Bluetooth advertisement
     STICKS = auto()
     MAVLINK = auto()
-    DJI_DUML = auto()
-    TELLO = auto()
-    PARROT = auto()
-    TOY = auto()
 
 
 class Layer(IntEnum):
     """What comes next in a frame. The layers after DONE are reasons to go no further."""
 
     ETHERNET = 0
-    COOKED = auto()
-    COOKED_2 = auto()
-    LOOPBACK = auto()
     RADIOTAP = auto()
     PPI = auto()
     PRISM = auto()
     WIFI = auto()
     WIFI_PADDED = auto()
-    BLUETOOTH = auto()
-    BLUETOOTH_PSEUDO_HEADER = auto()
-    BLUETOOTH_NORDIC = auto()
     AGGREGATE = auto()
     LLC = auto()
-    VLAN = auto()
-    MPLS = auto()
-    PPPOE = auto()
-    PPP = auto()
-    ARP = auto()
     IP = auto()
     TCP = auto()
     UDP = auto()
-    ICMP = auto()
-    SCTP = auto()
-    ESP = auto()
-    GRE = auto()
-    VXLAN = auto()
-    GENEVE = auto()
-    GTP = auto()
-    TELEMETRY = auto()
     PAYLOAD = auto()
     DONE = auto()
     OTHER_PROTOCOL = auto()
@@ -154,8 +132,10 @@ class Layer(IntEnum):
     TOO_MANY_LAYERS = auto()
 
 
-Next: TypeAlias = tuple[Layer, int]
+# Any other header is announced by its number in one of these registries, as in `UDP_PORT + 4789`.
+LINK_TYPE, ETHER_TYPE, IP_PROTOCOL, UDP_PORT = (registry << 16 for registry in range(1, 5))
 
+Next: TypeAlias = tuple[int, int]  # a Layer or such a number, and where in the frame it starts
 
 MAX_BODY_BYTES = 0xFFFF
 

@@ -1,10 +1,9 @@
 """Transports: TCP (RFC 9293), UDP (RFC 768), SCTP (RFC 9260) and ESP (RFC 4303)."""
 
 from skyshrike.decode.ip import take_header
-from skyshrike.decode.records import Layer, Next
-from skyshrike.decode.tunnels import tunnel_on
+from skyshrike.decode.records import UDP_PORT, Layer, Next
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline
+from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.wire import Bytes, read_u8, read_u16_be, read_u32_be
 
 TCP_SEQUENCE_AT = 4
@@ -51,7 +50,7 @@ def decode_udp(frame: Bytes, at: int, packet: Record) -> Next:
     if at + UDP_BYTES > len(frame):
         return Layer.CUT_SHORT, at
     packet.identity ^= read_u16_be(frame, at + UDP_CHECKSUM_AT) << 16
-    return tunnel_on(packet.target_port), at + UDP_BYTES
+    return UDP_PORT + widen(packet.target_port), at + UDP_BYTES
 
 
 @inline

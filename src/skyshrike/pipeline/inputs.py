@@ -3,16 +3,17 @@
 import logging
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
-from itertools import compress
 from pkgutil import resolve_name
 
 from skyshrike.capture.inputs import Input, PathLike, find_inputs
+from skyshrike.capture.reader import first_time
 from skyshrike.capture.sniffing import holds_text
 from skyshrike.errors import InputError
 from skyshrike.pipeline.packets import PacketSource
 from skyshrike.pipeline.source import Source
-from skyshrike.pipeline.threads import Workers
+from skyshrike.pipeline.threads import Workers, available_cores, read_ahead
 from skyshrike.stream.packets import PacketStream
 from skyshrike.views.shards import Limits
 
@@ -20,6 +21,7 @@ Paths = PathLike | Iterable[PathLike]
 
 CLUSTER_SOURCE = "skyshrike.cluster.source:ClusterSource"  # by name, as it imports Dask
 REQUESTS_AT_ONCE = 16
+PARTS_AHEAD = 32  # of a compressed capture
 
 
 def open_source(
@@ -37,7 +39,9 @@ def open_source(
     def packets(captures: list[Input]) -> PacketSource:
         if scheduler is not None:
             return resolve_name(CLUSTER_SOURCE)(captures, threads, limits, scheduler)
-        return PacketSource(PacketStream(captures, limits.batch_packets), threads, limits)
+        has_spare_core = (threads or available_cores()) > 1
+        ahead = partial(read_ahead, depth=PARTS_AHEAD) if has_spare_core else iter
+        return PacketSource(PacketStream(captures, limits.batch_packets, ahead), threads, limits)
 
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     inputs = find_inputs(given)
@@ -47,11 +51,13 @@ def open_source(
     if scheduler is not None and (pipes := [entry.name for entry in inputs if entry.pipe]):
         raise InputError(f"{pipes[0]}: workers cannot read a pipe; leave out --scheduler")
     with Workers(REQUESTS_AT_ONCE if is_remote else 1) as workers:
-        are_texts = workers.run([partial(_is_text, entry, follow) for entry in inputs])
+        wants_time = len(inputs) > 1 and scheduler is None
+        looks = workers.run([partial(_look_at, entry, follow, wants_time) for entry in inputs])
     if scheduler is not None:
-        inputs = list(map(_in_archive, inputs, are_texts))
-    texts = dict.fromkeys(compress(inputs, are_texts))
-    captures = [entry for entry in inputs if entry not in texts]
+        looks = [(_in_archive(entry, is_text), is_text) for entry, is_text in looks]
+    inputs = [entry for entry, _ in looks]
+    texts = [entry for entry, is_text in looks if is_text]
+    captures = [entry for entry, is_text in looks if not is_text]
     if follow and captures:
         raise InputError(
             f"{captures[0].name}: --follow is for flow logs, and this is none; for a capture that"
@@ -71,7 +77,7 @@ def open_source(
     if scheduler is not None:
         logging.getLogger(__name__).info("flow logs are read on this machine, not on the cluster")
     followed, forgives = given if follow else (), scheduler is not None
-    logs = LogSource(list(texts), len(captures), threads, limits, followed, forgives)
+    logs = LogSource(texts, len(captures), threads, limits, followed, forgives)
     return Chain(captures, packets(captures), logs) if captures else logs
 
 
@@ -87,6 +93,11 @@ def _in_archive(entry: Input, is_text: bool) -> Input:
     return entry._replace(named=False)
 
 
-def _is_text(entry: Input, follow: bool) -> bool:
-    """What is followed may be a pipe, or a log that is still empty."""
-    return (follow and not entry.size_bytes) or holds_text(entry)
+def _look_at(entry: Input, follow: bool, wants_time: bool) -> tuple[Input, bool]:
+    """The input, and whether it is text. A capture is known by the look that finds its start."""
+    if follow and not entry.size_bytes:  # a pipe, or a log that is still empty
+        return entry, True
+    if wants_time and not entry.pipe:
+        with suppress(InputError):
+            return entry._replace(first_time=first_time(entry)), False
+    return entry, holds_text(entry)

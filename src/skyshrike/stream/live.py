@@ -61,7 +61,7 @@ class LiveStream(PacketStream):
             self._unwanted.set()
         for thread, feed, reading in zip(threads, self.feeds, self.readings, strict=True):
             thread.join(LAST_COUNT_S)
-            reading.conclude(feed.damage)
+            reading.conclude(feed.damage, feed.remarks)
         yield from self._settled(self._mixer.release())
         yield from self.batcher.finish()
 

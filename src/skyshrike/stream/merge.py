@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import count
 
 import numpy as np
 
@@ -15,6 +14,7 @@ MAX_HELD = 256  # runs of live inputs that wait for a slower one
 ADAPTERS_PER_CAPTURE = 9  # odd, so that captures get different bits in a word of adapters
 
 _OPAQUE = np.dtype((np.void, PACKET.itemsize))  # NumPy moves these whole, not field by field
+_NO_RUN = Run(np.empty(0, PACKET), np.empty(0, np.uint8))
 
 
 class _Lane:
@@ -26,8 +26,11 @@ class _Lane:
         self._read()
 
     def _read(self) -> None:
-        self.packets, self.data = next(self._runs, Run(np.empty(0, PACKET), np.empty(0, np.uint8)))
-        self.packets["adapter"] += self.number * ADAPTERS_PER_CAPTURE % 64
+        self.packets, self.data = next(self._runs, _NO_RUN)
+        if not len(self.packets):
+            return
+        if self.number:
+            self.packets["adapter"] += self.number * ADAPTERS_PER_CAPTURE % 64
         # A stray time from the future must not hold back the packets behind it.
         times = self.packets["time"].copy()
         times[:-1] = np.minimum(times[:-1], times[1:])
@@ -35,9 +38,13 @@ class _Lane:
         self.times = np.maximum.accumulate(times)
 
     def take(self, horizon: int) -> tuple[Run, np.ndarray]:
-        end = np.searchsorted(self.times, horizon, side="right")
+        end = self.times.searchsorted(horizon, "right")
         taken = Run(self.packets[:end], self.data), self.times[:end]
         self.packets, self.times = self.packets[end:], self.times[end:]
+        return taken
+
+    def take_all(self) -> Run:
+        taken, self.packets = Run(self.packets, self.data), _NO_RUN.packets
         return taken
 
     def has_more(self) -> bool:
@@ -46,16 +53,12 @@ class _Lane:
         return len(self.packets) > 0
 
 
-def in_time_order(captures: Iterable[tuple[int, Iterator[Run]]]) -> Iterator[Run]:
-    """Merge captures, each given as its first time and its runs of packets."""
-    return iter(Merge(sorted(captures, key=lambda capture: capture[0])))
-
-
 class Merge:
     """If a capture raises an exception in place of a run, iterating again goes on from there."""
 
     def __init__(self, captures: Iterable[tuple[int, Iterator[Run]]]) -> None:
-        self.waiting = deque(captures)  # by their first times
+        self.waiting = deque(captures)  # each with its first time, and in that order
+        self.is_crowded = False  # whether one had to wait its turn
         self._lanes: list[_Lane] = []
 
     def __iter__(self) -> Iterator[Run]:
@@ -65,14 +68,24 @@ class Merge:
             if not lanes and len(waiting) == 1:
                 yield from waiting[0][1]
                 return
-            horizon = min((lane.times[-1] for lane in lanes), default=0)
-            if not lanes or (waiting and len(lanes) < MAX_OPEN and waiting[0][0] <= horizon):
-                numbers = {lane.number for lane in lanes}
-                lanes.append(_Lane(waiting[0][1], next(n for n in count() if n not in numbers)))
-                waiting.popleft()
+            if not lanes:
+                self._open_next()
                 continue
-            runs, times = zip(*(lane.take(horizon) for lane in lanes), strict=True)
-            yield runs[0] if len(runs) == 1 else _interleaved(runs, times)
+            horizon = min([lane.times[-1] for lane in lanes])
+            is_due = bool(waiting) and waiting[0][0] <= horizon
+            if is_due and len(lanes) < MAX_OPEN:
+                self._open_next()
+            elif len(lanes) == 1:
+                yield lanes[0].take_all()
+            else:
+                self.is_crowded |= bool(is_due)
+                yield _interleaved(*zip(*(lane.take(horizon) for lane in lanes), strict=True))
+
+    def _open_next(self) -> None:
+        numbers = [lane.number for lane in self._lanes]
+        free = min(set(range(len(numbers) + 1)).difference(numbers))
+        self._lanes.append(_Lane(self.waiting[0][1], free))
+        self.waiting.popleft()
 
 
 class Mixer:

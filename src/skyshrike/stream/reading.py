@@ -1,13 +1,13 @@
 """Decoding each input, and keeping account of what was read."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from skyshrike.capture.compression import Ahead
 from skyshrike.capture.inputs import Input
-from skyshrike.capture.reader import MAX_FRAMES, Capture
+from skyshrike.capture.reader import MAX_FRAMES, Capture, first_time
 from skyshrike.decode.frames import MAX_SUBFRAMES, Tally, decode_frames
 from skyshrike.decode.records import PACKET, Layer
 from skyshrike.errors import InputError
@@ -15,10 +15,10 @@ from skyshrike.kernels.memory import new_table
 from skyshrike.kernels.wire import Bytes
 from skyshrike.stream.bodies import Run
 
-PEEK_BYTES = 4096
+_NO_PACKETS = np.empty(0, PACKET)
 
 
-@dataclass
+@dataclass(slots=True)
 class Reading:
     """One input's progress through the decoder."""
 
@@ -30,24 +30,18 @@ class Reading:
     problem: str | None = None  # one line, where some or all of it could not be used
     unsupported: int = 0  # frames of a link type that is not decoded
     unsupported_type: int = 0
-    _packets: np.ndarray = field(default_factory=lambda: np.empty(0, PACKET))
+    _packets: np.ndarray = field(default_factory=lambda: _NO_PACKETS)
 
     def first_time(self) -> int:
-        """When the capture starts. Raises InputError if it is no capture."""
-        if self.input.size_bytes is None:
-            return 0
-        with closing(
-            Capture(self.input.name, PEEK_BYTES, origin=self.input.url).pieces()
-        ) as pieces:
-            return next((int(frames[0]["time"]) for _, frames in pieces), 0)
+        return first_time(self.input)
 
-    def packets(self, tally: Tally) -> Iterator[Run]:
+    def packets(self, tally: Tally, ahead: Ahead = iter) -> Iterator[Run]:
         """Runs of packet records. Each is valid until the next is asked for."""
-        capture = Capture(self.input.name, origin=self.input.origin)
+        capture = Capture(self.input.name, origin=self.input.origin, ahead=ahead)
         for data, frames in capture.pieces():
             self.position, self.interface_count = capture.position, capture.interface_count
             yield from self.decode(data, frames, tally)
-        self.conclude(capture.damage)
+        self.conclude(capture.damage, capture.remarks)
 
     def decode(self, data: Bytes, frames: np.ndarray, tally: Tally) -> Iterator[Run]:
         self.frames += len(frames)
@@ -65,9 +59,9 @@ class Reading:
             if count:
                 yield Run(self._packets[:count], data)
 
-    def conclude(self, damage: str | None) -> None:
+    def conclude(self, damage: str | None, remarks: list[str]) -> None:
         """Note what could not be used. Raises InputError if that is all of it."""
-        self._packets = np.empty(0, PACKET)
+        self._packets = _NO_PACKETS
         problems = []
         if self.unsupported:
             problems.append(
@@ -77,7 +71,7 @@ class Reading:
         if damage:
             kept = f"the {self.frames:,} frames that were read count"
             problems.append(f"{damage}; {kept if self.frames else 'capture it again'}")
-        if problems:
-            self.problem = f"{self.input.name}: {'; '.join(problems)}"
-            if self.unsupported == self.frames:
+        if problems or remarks:
+            self.problem = f"{self.input.name}: {'; '.join(problems + remarks)}"
+            if problems and self.unsupported == self.frames:
                 raise InputError(self.problem)

@@ -8,7 +8,6 @@ from skyshrike.capture.mavlink import (
     is_start,
     payload_at,
 )
-from skyshrike.decode.records import Content
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.wire import Bytes, read_u8
 
@@ -20,16 +19,16 @@ FIRST_GROUND_SYSTEM = 245  # ground stations count down from 255
 
 
 @inline
-def recognise_mavlink(payload: Bytes, packet: Record) -> Content:
-    return _check(payload, packet) if is_start(read_u8(payload, 0)) else Content.UNKNOWN
+def recognise_mavlink(payload: Bytes, packet: Record) -> bool:
+    return is_start(read_u8(payload, 0)) and _check(payload, packet)
 
 
 @step
-def _check(payload: Bytes, packet: Record) -> Content:
+def _check(payload: Bytes, packet: Record) -> bool:
     if check_frame(payload)[0] != Framing.SOUND:
-        return Content.UNKNOWN
+        return False
     packet.from_drone = not is_from_ground(payload)
-    return Content.MAVLINK
+    return True
 
 
 @inline

@@ -3,7 +3,7 @@
 An ARSDK frame is a type, a buffer id, a sequence number and its length. Frames fill a datagram.
 """
 
-from skyshrike.decode.records import UDP, Content
+from skyshrike.decode.records import UDP
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.wire import Bytes, read_u8, read_u32_be, read_u32_le, word
 
@@ -21,24 +21,24 @@ DRONE_BUFFERS = 126, 127
 
 
 @inline
-def recognise_parrot(payload: Bytes, packet: Record) -> Content:
+def recognise_parrot(payload: Bytes, packet: Record) -> bool:
     if len(payload) < COMMAND_BYTES:
-        return Content.UNKNOWN
+        return False
     first = read_u32_be(payload, 0)
     if first == NAVDATA or first == VIDEO:
         packet.from_drone = True
-        return Content.PARROT
+        return True
     if first >> 8 == AT:
         for command in AT_COMMANDS:
             if read_u32_be(payload, 2) == command:
-                return Content.PARROT
+                return True
     if 1 <= first >> 24 <= 4 and packet.protocol == UDP:
         return _check_frames(payload, packet)
-    return Content.UNKNOWN
+    return False
 
 
 @step
-def _check_frames(payload: Bytes, packet: Record) -> Content:
+def _check_frames(payload: Bytes, packet: Record) -> bool:
     at = commands = reports = 0
     while at + HEADER_BYTES <= len(payload) and 1 <= read_u8(payload, at) <= 4:
         buffer, length = read_u8(payload, at + BUFFER_AT), read_u32_le(payload, at + LENGTH_AT)
@@ -47,6 +47,6 @@ def _check_frames(payload: Bytes, packet: Record) -> Content:
             reports += DRONE_BUFFERS[0] <= buffer <= DRONE_BUFFERS[1]
         at += max(length, HEADER_BYTES)
     if at != packet.payload_bytes or commands + reports == 0:
-        return Content.UNKNOWN
+        return False
     packet.from_drone = reports > commands
-    return Content.PARROT
+    return True

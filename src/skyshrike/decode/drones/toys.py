@@ -8,7 +8,7 @@ lewei_cmd         Lewei commands and video, over TCP
 01 01 to 7099     the E88 and E99 keep-alive
 """
 
-from skyshrike.decode.records import TCP, Content
+from skyshrike.decode.records import TCP
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.wire import (
     Bytes,
@@ -33,7 +33,7 @@ E88_PORT = 7099
 
 
 @inline
-def recognise_toy(payload: Bytes, packet: Record) -> Content:
+def recognise_toy(payload: Bytes, packet: Record) -> bool:
     size, first = packet.payload_bytes, read_u16_be(payload, 0)
     if len(payload) < MIN_STICKS_BYTES:
         found = size == 2 and first == E88_KEEP_ALIVE and packet.target_port == E88_PORT
@@ -45,10 +45,10 @@ def recognise_toy(payload: Bytes, packet: Record) -> Content:
             packet.from_drone = packet.source_port < packet.target_port
     elif first == UAV_STICKS or first == UAV_VIDEO:
         found = read_u16_le(payload, 2) == size and read_u16_be(payload, 4) == UAV_VERSION
-        packet.from_drone = first == UAV_VIDEO
+        packet.from_drone = found and first == UAV_VIDEO
     else:
         found = len(payload) == size <= MAX_STICKS_BYTES and _has_checked_sticks(payload)
-    return Content.TOY if found else Content.UNKNOWN
+    return found
 
 
 @inline

@@ -10,7 +10,7 @@ import polars as pl
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import MAC_HIGH, MAC_LOCAL_BIT
-from skyshrike.decode.records import Content
+from skyshrike.decode.catalogue import DRONE_NAMES, TOY
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import clear, copy
 from skyshrike.views.air.columns import (
@@ -21,7 +21,6 @@ from skyshrike.views.air.columns import (
 )
 from skyshrike.views.air.state import NS_PER_MS, Air, Deed, key_of, time_of
 from skyshrike.views.ledger import is_open, report, spell_of
-from skyshrike.views.links.columns import PROTOCOLS
 from skyshrike.views.schema import Column, fields, select
 from skyshrike.views.text import address_text, mac_text
 
@@ -51,7 +50,7 @@ def note_command(air: Air, packet: Record) -> None:
     control.content = packet.content
     if not _is_relayed(packet, control.holder):
         address = packet.source_high, packet.source_low, packet.source_mac
-        _note_sender(air, control, packet, address, packet.content != Content.TOY)
+        _note_sender(air, control, packet, address, packet.content != TOY)
 
 
 @inline
@@ -148,7 +147,7 @@ _COLUMNS = (
         "protocol",
         "",
         "That of the commands; null on the air",
-        pl.col("content").replace_strict(PROTOCOLS, default=None, return_dtype=pl.String),
+        pl.col("content").replace_strict(DRONE_NAMES, default=None, return_dtype=pl.String),
     ),
 )
 

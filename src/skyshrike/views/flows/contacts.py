@@ -7,8 +7,7 @@ tell, promptly if that is much; and when it ends. Each report covers the packets
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import is_group
 from skyshrike.decode.icmp import is_query
-from skyshrike.decode.ip import ESP
-from skyshrike.decode.records import ICMP, ICMPV6, SCTP, TCP, UDP, Content
+from skyshrike.decode.records import ESP, ICMP, ICMPV6, SCTP, TCP, UDP, Content
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import clear, record_type
 from skyshrike.views.ends import set_ends

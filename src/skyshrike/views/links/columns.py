@@ -4,19 +4,12 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from skyshrike.decode.records import Content
+from skyshrike.decode.catalogue import DRONE_NAMES
 from skyshrike.views.links.state import SUMMARY
 from skyshrike.views.schema import TIME, Column, per, seconds
 
 VERSION = 1  # of the measures' definitions; a model tuned on another is refused
 
-PROTOCOLS = {
-    Content.MAVLINK: "MAVLink",
-    Content.DJI_DUML: "DJI DUML",
-    Content.TELLO: "Tello",
-    Content.PARROT: "Parrot",
-    Content.TOY: "toy drone",
-}
 MIN_VOICE_BYTES = 58  # G.729, the leanest codec in common use, makes 60
 
 _PORTS = 1 << 16
@@ -72,7 +65,7 @@ PARTIES = (
         "protocol",
         "",
         "The drone protocol that was recognised, if any",
-        pl.col("content").replace_strict(PROTOCOLS, default=None, return_dtype=pl.String),
+        pl.col("content").replace_strict(DRONE_NAMES, default=None, return_dtype=pl.String),
     ),
     Column(
         "transport",

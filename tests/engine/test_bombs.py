@@ -1,0 +1,87 @@
+"""Small inputs that ask for endless work end with one line, and keep the frames before it."""
+
+import gzip
+import random
+import sqlite3
+from contextlib import closing
+
+import pytest
+import zstandard
+from polars.testing import assert_frame_equal
+
+import skyshrike
+from tests.engine.carriers import outer
+from tests.engine.traffic import Blocks, frame, packets_in, pcap, pcapng, read, spaced, udp
+
+FRAMES = spaced([udp()] * 10)
+BLOCKS = Blocks()
+MIB = 1 << 20
+
+
+def repeated(start, unit, mib):
+    """zstd of `start`, and then that many MiB of `unit` over and over."""
+    return zstandard.compress(start) + zstandard.compress(unit * (16 * MIB // len(unit))) * (
+        mib // 16
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "cause"),
+    [
+        (pcap(FRAMES), b"\0", "impossible length"),
+        (pcap(FRAMES), pcap([]), "no frame in the 64 MiB"),
+        (pcapng(FRAMES), BLOCKS.block(99, ""), "no frame in the 64 MiB"),
+        (pcapng(FRAMES), pcapng([]), "no frame in the 64 MiB"),
+    ],
+    ids=["zeros", "file headers", "empty blocks", "sections"],
+)
+def test_gigabytes_without_a_frame(save, start, unit, cause):
+    flows, summary = read(save(repeated(start, unit, 8192)))
+    assert packets_in(flows) == 10
+    assert cause in summary.problems[0]
+
+
+def test_zstd_that_grows_beyond_belief(save):
+    padded = pcapng([frame(1, bytes(4 * MIB))])
+    _, summary = read(save(repeated(pcapng(FRAMES), padded, 65_536)))
+    assert "unpacks to over 5,000 times its size" in summary.problems[0]
+    assert summary.bytes < 4096 * MIB
+
+
+def test_zstd_that_asks_for_a_huge_window(save):
+    two_gib = zstandard.ZstdCompressionParameters(window_log=31)
+    packer = zstandard.ZstdCompressor(compression_params=two_gib).compressobj()
+    with pytest.raises(skyshrike.InputError, match="window of over 128 MiB; unpack it first"):
+        read(save(packer.compress(pcap(FRAMES)) + packer.flush()))
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, zstandard.compress])
+def test_empty_members_are_passed_and_nested_ones_refused(save, compress):
+    assert packets_in(read(save(compress(b"") * 2000 + compress(pcap(FRAMES))))[0]) == 10
+    with pytest.raises(skyshrike.InputError, match="as it is packed; unpack it"):
+        read(save(compress(compress(pcap(FRAMES)))))
+
+
+@pytest.mark.parametrize("ending", [None, -5000])
+def test_unpacking_in_another_thread_changes_nothing(save, ending):
+    noise = random.Random(1)
+    packed = gzip.compress(pcap(spaced(udp(noise.randbytes(900)) for _ in range(3000))), 1)
+    path = save(packed[:ending])
+    (alone, account), (helped, same_account) = read(path, threads=1), read(path, threads=2)
+    assert_frame_equal(alone, helped)
+    assert (account, bool(account.problems)) == (same_account, ending is not None)
+
+
+def test_endless_tunnels_count_as_the_last_that_was_read(save):
+    flows, summary = read(save(pcap([frame(0, bytes(outer(4)) * 3000)])))
+    assert (packets_in(flows), summary.partly_read) == (1, {"too many layers": 1})
+
+
+def test_a_kismet_log_whose_packets_are_an_endless_view(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "log")) as log:
+        log.execute(
+            "CREATE VIEW packets AS WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x FROM n) "
+            "SELECT x rowid, x ts_sec, x ts_usec, x datasource, x dlt, x packet, x error FROM n"
+        )
+    with pytest.raises(skyshrike.InputError, match="no table of packets"):
+        read(tmp_path / "log")
