@@ -1,5 +1,6 @@
 """Small inputs that ask for endless work end with one line, and keep the frames before it."""
 
+import bz2
 import gzip
 import random
 import sqlite3
@@ -41,9 +42,9 @@ def test_gigabytes_without_a_frame(save, start, unit, cause):
     assert cause in summary.problems[0]
 
 
-def test_zstd_that_grows_beyond_belief(save):
-    padded = pcapng([frame(1, bytes(4 * MIB))])
-    _, summary = read(save(repeated(pcapng(FRAMES), padded, 65_536)))
+@pytest.mark.parametrize("compress", [zstandard.compress, bz2.compress])
+def test_growth_beyond_belief(save, compress):
+    _, summary = read(save(compress(pcapng([frame(1, bytes(4 * MIB))])) * 10_000))
     assert "unpacks to over 5,000 times its size" in summary.problems[0]
     assert summary.bytes < 4096 * MIB
 

@@ -1,7 +1,9 @@
 """Every way of storing the same frames gives the same flows."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import signal
 import struct
@@ -57,6 +59,8 @@ COMPRESSIONS = {
     "gzip": gzip.compress,
     "gzip in two members": in_two_parts(gzip.compress),
     "gzip with a name, padded": lambda content: gzip_with_a_name(content) + bytes(512),
+    "bzip2 in two streams": in_two_parts(bz2.compress),
+    "xz in two streams": in_two_parts(lzma.compress),
     "zstd": zstandard.compress,
     "zstd in two frames": in_two_parts(zstandard.compress),
     "zstd after a skippable frame": lambda content: SKIPPABLE_FRAME + zstandard.compress(content),

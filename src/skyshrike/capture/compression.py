@@ -1,4 +1,4 @@
-"""gzip and zstd, unpacked a part at a time.
+"""gzip, zstd, bzip2 and xz, unpacked a part at a time.
 
 The libraries' own readers will not do for a capture that was cut off, as they drop the last
 megabyte that they unpacked.
@@ -18,9 +18,12 @@ SKIPPABLE_MAGICS = [bytes([first]) + b"\x2a\x4d\x18" for first in range(0x50, 0x
 
 # Many files are opened only for their first bytes, so parts start small and grow.
 FIRST_PART_BYTES, PART_BYTES = 1 << 12, 1 << 18
-# gzip cannot pass 1,032 to 1, but a megabyte of zstd can hold 32 gigabytes.
+# gzip cannot pass 1,032 to 1, but a megabyte of the others can hold many gigabytes.
 MOST_GROWTH, UNCHECKED_BYTES = 5000, 256 << 20
+MOST_WINDOW_BYTES = 128 << 20  # zstd's own limit
+_TOO_WIDE = f"its compression needs a window of over {MOST_WINDOW_BYTES >> 20} MiB"
 
+Codec: TypeAlias = tuple[Callable[[], Any], Any]  # what unpacks one member, and its exception
 Ahead: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]  # makes parts in another thread
 
 
@@ -40,26 +43,47 @@ class Unpacked:
 
 def unpacked(head: bytes, file: BufferedIOBase, ahead: Ahead = iter) -> Unpacked | None:
     """The content of a compressed file whose first MAGIC_BYTES have been read. None if plain."""
-    if head.startswith(GZIP_MAGIC):
-        return Unpacked(ahead(_parts(head, file, *_gzip())))
-    if head == ZSTD_MAGIC or head in SKIPPABLE_MAGICS:
-        return Unpacked(ahead(_parts(head, file, *_zstd())))
-    return None
+    codec = next((codec for magics, codec in _CODECS.items() if head.startswith(magics)), None)
+    return Unpacked(ahead(_parts(head, file, *codec()))) if codec else None
 
 
-def _gzip() -> tuple[Callable[[], Any], Any]:
+def is_packed(head: bytes) -> bool:
+    return any(map(head.startswith, _CODECS))
+
+
+def _gzip() -> Codec:
     from isal import igzip_lib
 
     return lambda: igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_GZIP), igzip_lib.IsalError
 
 
-def _zstd() -> tuple[Callable[[], Any], Any]:
+def _zstd() -> Codec:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
 
     return zstd.ZstdDecompressor, zstd.ZstdError
+
+
+def _bzip2() -> Codec:
+    import bz2
+
+    return bz2.BZ2Decompressor, OSError
+
+
+def _xz() -> Codec:
+    import lzma
+
+    return lambda: lzma.LZMADecompressor(memlimit=MOST_WINDOW_BYTES), lzma.LZMAError
+
+
+_CODECS: dict[tuple[bytes, ...], Callable[[], Codec]] = {
+    (GZIP_MAGIC,): _gzip,
+    (ZSTD_MAGIC, *SKIPPABLE_MAGICS): _zstd,
+    tuple(b"BZh%d" % level for level in range(1, 10)): _bzip2,
+    (b"\xfd7zX",): _xz,
+}
 
 
 def _parts(
@@ -74,8 +98,8 @@ def _parts(
             try:
                 part = member.decompress(data, size)
             except fault as error:
-                if "too much memory" in str(error):
-                    raise DamageError("its compression needs a window of over 128 MiB") from None
+                if "too much memory" in str(error) or "usage limit" in str(error):
+                    raise DamageError(_TOO_WIDE) from None
                 raise DamageError(f"its compression is damaged ({error})") from None
             yield part
             if (allowance := allowance + MOST_GROWTH * len(data) - len(part)) < 0:

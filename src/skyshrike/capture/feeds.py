@@ -73,9 +73,6 @@ class Interface(Feed):
 
     def pieces(self, unwanted: Event) -> Iterator[Piece]:
         listener: Listener | None = self._first
-        if self._first.new_drops():  # it filled up while kernels were compiled, so start afresh
-            self._first.close()
-            listener = None
         while not unwanted.is_set():
             try:
                 with listener or Listener(self.name, self._filter) as opened:

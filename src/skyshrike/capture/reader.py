@@ -6,14 +6,7 @@ from io import DEFAULT_BUFFER_SIZE, BufferedReader
 import numpy as np
 
 from skyshrike.capture import pcap, pcapng, tlog
-from skyshrike.capture.compression import (
-    GZIP_MAGIC,
-    MAGIC_BYTES,
-    ZSTD_MAGIC,
-    Ahead,
-    Unpacked,
-    unpacked,
-)
+from skyshrike.capture.compression import MAGIC_BYTES, Ahead, Unpacked, is_packed, unpacked
 from skyshrike.capture.conversions import CONVERTERS, converted
 from skyshrike.capture.frames import FRAME, MAX_BLOCK_BYTES, DamageError, Stop
 from skyshrike.capture.inputs import Input, Origin, open_input, position_in
@@ -34,17 +27,8 @@ _DAMAGE: dict[int, str] = {
     Stop.UNKNOWN_VERSION: f"a section that is not of pcapng version {pcapng.VERSION}",
 }
 _LZ4_MAGIC = b"\x04\x22\x4d\x18"
-_REFUSALS = {  # by the first bytes that a file has once it is unpacked
-    (
-        GZIP_MAGIC,
-        ZSTD_MAGIC,
-        _LZ4_MAGIC,
-        *CONVERTERS,
-    ): "not readable as it is packed; unpack it",
-    (b"snoop", b"GMBU", b"RTSS", b"XCP\0", b"TRSNIFF", b"\x7fver"): (
-        "another sniffer's format; convert it with `editcap -F pcapng`"
-    ),
-}
+# snoop, Network Monitor 1 and 2, NetXray, Sniffer and Omnipeek
+_OTHER_SNIFFERS = b"snoop", b"RTSS", b"GMBU", b"XCP\0", b"TRSNIFF", b"\x7fver"
 
 
 class Capture:
@@ -135,9 +119,10 @@ class Capture:
         raise InputError(f"{self.name}: {self._refusal(head)}")
 
     def _refusal(self, head: bytes) -> str:
-        for magics, refusal in _REFUSALS.items():
-            if head.startswith(magics):
-                return refusal
+        if is_packed(head) or head.startswith((_LZ4_MAGIC, *CONVERTERS)):
+            return "not readable as it is packed; unpack it"
+        if head.startswith(_OTHER_SNIFFERS):
+            return "another sniffer's format; convert it with `editcap -F pcapng`"
         if self.damage:
             return f"{self.damage}; unpack it first, or copy it again"
         remedy = "pipe pcap or pcapng; for flow logs use scan --follow" if self._is_live else WANTED

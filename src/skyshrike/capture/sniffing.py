@@ -9,8 +9,7 @@ from skyshrike.capture.frames import DamageError
 from skyshrike.capture.inputs import Input, open_input
 
 HEAD_BYTES = 24  # every capture has a control character among these, and text has none
-# UTF-16, and the ways of packing that only tables are read under: bzip2, xz and zip.
-TEXT_MAGICS = b"\xff\xfe", b"\xfe\xff", b"BZh", b"\xfd7zXZ", b"PK\x03\x04"
+TEXT_MAGICS = b"\xff\xfe", b"\xfe\xff", b"PK\x03\x04"  # UTF-16; zip, under which only text is read
 
 _CONTROL = re.compile(rb"[\x00-\x08]")
 
