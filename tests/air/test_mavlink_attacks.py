@@ -276,8 +276,10 @@ def test_invented_senders_are_counted_and_hide_no_order(tmp_path, is_one_place):
     order = Sender(254, 1, route=SIDE).command(ATTACK_S, 21)
     write_datagrams(tmp_path / "capture", spliced(vehicle(), station(), crowd, [order]))
     scan = skyshrike.scan(tmp_path / "capture")
-    assert only([one for one in scan if one.kind == INJECTION], INJECTION).source == OTHER.ip
-    assert sum(scan.summary.evictions.values()) > 20_000
+    with pytest.warns(UserWarning, match="tables were full"):
+        found = [one for one in scan if one.kind == INJECTION]
+    assert only(found, INJECTION).source == OTHER.ip
+    assert scan.summary.evictions["telemetry"] > 20_000
 
 
 @pytest.mark.parametrize(("command", "kind"), [(21, INJECTION), (512, "flood")])
