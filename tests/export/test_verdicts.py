@@ -113,17 +113,16 @@ def test_integers_rounded_up_as_the_header_says(kind, tmp_path):
 @pytest.mark.parametrize(
     ("thresholds", "expected"),
     [
-        ([28.0, 1e5], FixedPoint(32, {0: 0}, [])),
-        ([0.025, -3.0], FixedPoint(32, {0: 3}, [])),
-        ([0.1 + 0.2], FixedPoint(64, {0: 17}, [])),
-        ([0.5, 0.25, 1e300], FixedPoint(64, {0: 2}, [0])),
+        ([28.0, 1e5], FixedPoint(32, {0: 0})),
+        ([0.025, -3.0], FixedPoint(32, {0: 3})),
+        ([0.1 + 0.2], FixedPoint(64, {0: 17})),
     ],
 )
 def test_the_least_scale_that_keeps_the_thresholds(thresholds, expected):
     tree = 0
     for threshold in thresholds:
         tree = Fork(Question(0, threshold), tree, 0)
-    assert FixedPoint.of(tree) == expected
+    assert FixedPoint.of(tree, ["x"]) == expected
 
 
 def agrees(model, command, table):
