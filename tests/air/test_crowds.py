@@ -49,9 +49,19 @@ def test_a_forged_swarm_is_one_event_and_hides_no_aircraft(tmp_path, per_s, pref
 def test_forged_aircraft_that_stay_a_while_are_outlasted(tmp_path):
     true = remote_id_beacons(POINT, AIRCRAFT, 15, start_s=15, per_s=1)
     write_air(tmp_path / "air.pcap", swarm(1500, 50, frames_each=4), true)
-    found = serials(skyshrike.scan(tmp_path / "air.pcap"))
+    found = serials(Scan(tmp_path / "air.pcap"))
     assert AIRCRAFT.serial in found
     assert len(found) < 200
+
+
+def test_a_full_docket_is_counted_and_gives_up_its_weakest_events_first(tmp_path, monkeypatch):
+    monkeypatch.setattr("skyshrike.fusion.events.MOST_OPEN", 20)
+    strangers = [AccessPoint(f"60:60:1f:00:00:{at:02x}", b"Home") for at in range(100)]
+    once_each = [point.beacon(10 + at / 2, 77 * at) for at, point in enumerate(strangers)]
+    write_air(tmp_path / "air.pcap", once_each, remote_id_beacons(POINT, AIRCRAFT, 90, per_s=1))
+    scan = Scan(tmp_path / "air.pcap")
+    assert serials(scan) == [AIRCRAFT.serial]
+    assert scan.summary.evictions == {"open incidents": 81}
 
 
 def test_a_busy_sky_is_no_swarm(tmp_path):

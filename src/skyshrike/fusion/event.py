@@ -31,6 +31,10 @@ class Event:
         enough = [one for name, one in self._strongest.items() if self._support[name] >= 1]
         return sorted(enough, key=lambda one: -one.reliability * one.evidence.belief)
 
+    @property
+    def is_proven(self) -> bool:
+        return max(self._support.values()) >= 1
+
     def listed(self, name: str) -> list[Any]:
         return list(self.lists.get(name, ()))
 
@@ -52,7 +56,7 @@ class Event:
             self.trail.extend(account.track)
 
     def check_against(self, fence: Geofence | None, track: Track) -> None:
-        if fence and not self.entered_geofence:
+        if fence and len(track) and not self.entered_geofence:
             places = as_records(track)[["latitude", "longitude"]].tolist()
             self.entered_geofence = any(fence.holds(*place) for place in places)
 

@@ -14,7 +14,7 @@ from skyshrike.kernels.bounded import Memory
 from skyshrike.site import Site
 
 PATIENCE_TICKS = 420  # the longest pause, and the longest that a window then takes to report
-MOST_OPEN = 10_000  # beyond this the stalest closes early
+MOST_OPEN = 10_000  # beyond this one closes early: the oldest unproven, or else the stalest
 MOST_KEYS = 256  # of one event; a forger has no end of serials
 DECOY_TOLERANCE = 0.1  # of its size: the true source adds host discovery, and packets get lost
 SLACK_NS = 5 * NS_PER_S  # by which a side effect may outlast its cause
@@ -25,9 +25,10 @@ class Events:
 
     def __init__(self, site: Site, evictions: Counter[str]) -> None:
         self._site, self._evictions = site, evictions
-        self.fleet = Fleet(site)
+        self.fleet = Fleet(site, evictions)
         self._exempt = Exempt()
         self._by_age: OrderedDict[Event, None] = OrderedDict()  # the stalest first
+        self._unproven: OrderedDict[Event, None] = OrderedDict()
         self._open: dict[Hashable, Event] = {}  # a drone's is under several keys
         self._behind: Memory[Hashable, Hashable] = Memory(MOST_OPEN)  # a MAC address's IP drone
         self._early: list[Finding] = []
@@ -96,13 +97,17 @@ class Events:
         self._by_age[event] = None
         self._by_age.move_to_end(event)
         event.add(finding)
+        if event.is_proven:
+            self._unproven.pop(event, None)
+        else:
+            self._unproven[event] = None
         if is_ignored:
             self._exempt.note(finding, event)
         if account.subject is None:
             self._general[finding.kind] = event
-        if finding.kind == "drone":
+        if finding.kind == "drone" and event.is_proven:
             self.fleet.note(event)
-            event.check_against(self._site.geofence, account.track)
+        event.check_against(self._site.geofence, account.track)
 
     def _keys(self, finding: Finding, is_ignored: bool) -> list[Hashable]:
         account = finding.account
@@ -121,6 +126,7 @@ class Events:
 
     def _close(self, event: Event) -> Event:
         del self._by_age[event]
+        self._unproven.pop(event, None)
         for key in event.keys:
             del self._open[key]
         return event
@@ -157,6 +163,7 @@ class Events:
                 if len(self._by_age) <= MOST_OPEN:
                     return
                 self._evictions["open incidents"] += 1
+                stalest = next(iter(self._unproven), stalest)
             yield self._close(stalest)
 
 

@@ -1,5 +1,6 @@
 """The stations that are known to be drones or their controllers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ class Victim(NamedTuple):
 
 
 class Fleet:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, site: Site, evictions: Counter[str]) -> None:
+        self._site, self._evictions = site, evictions
         self._stations: Memory[str, tuple[Event, bool]] = Memory(MOST_STATIONS)
 
     def note(self, drone: Event) -> None:
@@ -29,6 +30,8 @@ class Fleet:
             self._stations.store(address, (drone, True))
         for address in _addresses(drone):
             self._stations.store(address, (drone, False))
+        if self._stations.evictions:
+            self._evictions["parties"] = self._stations.evictions
 
     def victim_of(self, attack: Event) -> Victim | None:
         """A drone among its victims, or else a controller."""
@@ -37,7 +40,7 @@ class Fleet:
     def _victims(self, attack: Event) -> Iterator[Victim]:
         for address in attack.listed("targets") + attack.listed("victims"):
             drone, is_controller = self._stations.get(address, (None, False))
-            if drone and drone.findings and (is_mac(address) or are_near(drone, attack)):
+            if drone and (is_mac(address) or are_near(drone, attack)):
                 serials, addresses = drone.listed("serials"), _addresses(drone)
                 own = self._site.own_drone(addresses, serials)
                 names = own and own.name, *serials, *addresses

@@ -39,11 +39,10 @@ class Trail:
         fixes = self._fixes()
         fixes = fixes[spaced(fixes["time"])]
         times = np.datetime_as_string(fixes["time"].view("M8[ns]"), unit="ms", timezone="UTC")
-        detail = np.empty((len(fixes), len(FIX)), object)
-        for at, column in enumerate((times, fixes["latitude"], fixes["longitude"])):
-            detail[:, at] = column
-        detail[:, -1] = np.where(np.isnan(fixes["altitude_m"]), None, fixes["altitude_m"])
-        return detail.tolist()
+        altitudes = fixes["altitude_m"].astype(object)
+        altitudes[np.isnan(fixes["altitude_m"])] = None
+        columns = times.astype(object), fixes["latitude"], fixes["longitude"], altitudes
+        return np.column_stack(columns).tolist()
 
     def _fixes(self) -> np.ndarray:
         """In time order, and without repeats."""

@@ -18,6 +18,7 @@ from skyshrike.views.air.columns import (
     spell_columns,
 )
 from skyshrike.views.air.state import (
+    DEED_NS,
     NS_PER_MS,
     Air,
     Deed,
@@ -35,7 +36,6 @@ from skyshrike.views.text import mac_text
 LEAST_FRAMES = 3  # unexplained, for a row
 ROUND_NS = 750 * NS_PER_MS
 JOIN_ALLOWANCE = 3  # a disassociation, a deauthentication and the other side's
-JOIN_NS = 30 * NS_PER_S
 REPLY_NS = 20 * NS_PER_MS
 DRAINING_NS = 200 * NS_PER_MS  # for the data that was already queued
 IN_STEP_NUMBERS = 128
@@ -108,7 +108,7 @@ def _compare_radios(frame: Record, beacon: Record) -> tuple[bool, bool]:
 
 @inline
 def _follows_attempt(spell: Record, frame: Record, joined_at: int) -> bool:
-    if joined_at > spell.joined_at and frame.clock - joined_at <= JOIN_NS:
+    if joined_at > spell.joined_at and frame.clock - joined_at <= DEED_NS:
         spell.joined_at, spell.allowance = joined_at, JOIN_ALLOWANCE
     spell.allowance -= 1
     return spell.allowance >= 0

@@ -9,14 +9,14 @@ from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.memory import record_type
-from skyshrike.kernels.recent import new_recent, peek, recall
+from skyshrike.kernels.recent import new_recent, peek, replace
 from skyshrike.views.ledger import Ledger, new_ledger, spell_type
-from skyshrike.views.radio.records import RADIO_FRAME
+from skyshrike.views.radio.records import RADIO_FRAME, SEQUENCE_NUMBERS
 from skyshrike.views.shards import Limits
 
 NS_PER_MS = NS_PER_S // 1000
-SEQUENCE_NUMBERS = 4096
 REMEMBERED_DEEDS = 1 << 16
+DEED_NS = 30 * NS_PER_S  # for which one may explain a frame
 CHANNELS = 1024
 OTHER_RADIO_DB = 10  # one radio's frames fade by less between two beacons
 
@@ -135,7 +135,8 @@ def key_of(one: int, other: int = 0) -> int:
 
 @inline
 def note_deed(air: Air, station: int, deed: Deed, clock: int) -> None:
-    recall(air.deeds, key_of(station, deed.value), clock)
+    _, _, forgotten_at = replace(air.deeds, key_of(station, deed.value), clock)
+    air.points.counts.evictions += clock - forgotten_at <= DEED_NS
 
 
 @inline

@@ -10,7 +10,7 @@ import polars as pl
 from skyshrike.decode.addresses import MAC_GROUP_BIT, is_group
 from skyshrike.decode.records import SNAPPED, Content, Kind
 from skyshrike.kernels.jit import Record, inline, kernel
-from skyshrike.kernels.memory import copy
+from skyshrike.kernels.memory import copy, prefetch
 from skyshrike.site import Site
 from skyshrike.stream.batches import RADIO_HAND, Batch
 from skyshrike.views.air.controls import controls_frame, note_command, note_station
@@ -18,7 +18,7 @@ from skyshrike.views.air.crowds import crowds_frame, note_crowds
 from skyshrike.views.air.dismissals import dismissals_frame, note_dismissal
 from skyshrike.views.air.state import Air, Deed, key_of, new_air, note_deed
 from skyshrike.views.air.twins import allowed_addresses, note_twins, twins_frame
-from skyshrike.views.ledger import Ledger, fetch_spell, is_open, spell_of, take_rows
+from skyshrike.views.ledger import Ledger, is_open, spell_of, stalest_for, take_rows
 from skyshrike.views.radio.frames import radio_frames
 from skyshrike.views.radio.records import Carrier, Subtype
 from skyshrike.views.shards import Limits, join
@@ -29,7 +29,6 @@ AHEAD = 4  # frames
 class AirWatch:
     """Sleeps until the first management frame or drone's command."""
 
-    name = "networks and stations"
     views = "dismissals", "crowds", "twins", "controls"
 
     def __init__(self, limits: Limits, site: Site) -> None:
@@ -86,10 +85,21 @@ def _listen(
 @inline
 def _foresee(air: Air, frame: Record) -> None:
     """In a flood each beacon takes three spells that have long left the cache."""
-    if frame.subtype == Subtype.BEACON and not frame.identifies:
-        fetch_spell(air.points, key_of(frame.transmitter))
-        fetch_spell(air.networks, key_of(frame.transmitter, frame.ssid_key))
-        fetch_spell(air.names, frame.ssid_key)
+    if frame.subtype != Subtype.BEACON:
+        return
+    _fetch(stalest_for(air.points, key_of(frame.transmitter)))
+    if not frame.identifies:
+        _fetch(stalest_for(air.names, frame.ssid_key))
+        network = stalest_for(air.networks, key_of(frame.transmitter, frame.ssid_key))
+        _fetch(network)
+        prefetch(network.clone)
+        prefetch(network.namesake)
+
+
+@inline
+def _fetch(spell: Record) -> None:
+    prefetch(spell)
+    prefetch(spell.beacon)
 
 
 @inline

@@ -13,7 +13,6 @@ from skyshrike.views.shards import Limits, join
 
 
 class Neighbours:
-    name = "ARP"
     views = "claims", "leases"
 
     def __init__(self, limits: Limits, _site: Site) -> None:

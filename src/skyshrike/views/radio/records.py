@@ -5,6 +5,7 @@ from enum import IntEnum, auto
 from skyshrike.kernels.memory import record_type
 
 MAX_SSID_BYTES = 32
+SEQUENCE_NUMBERS = 4096
 
 RADIO_FRAME = record_type(
     time="i8",  # these four, and the frequency and signal, as in the packet

@@ -14,11 +14,10 @@ from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import copy, new_table, record_type
 from skyshrike.views.ledger import Ledger, new_ledger, place_of, spell_type
 from skyshrike.views.radio.identification.claim import ID
-from skyshrike.views.radio.records import Subtype
+from skyshrike.views.radio.records import SEQUENCE_NUMBERS, Subtype
 
 PLACES = 16
 LATELY_NS = 20 * NS_PER_S
-SEQUENCE_NUMBERS = 4096
 LONGEST_STEP = 64  # in sequence numbers; an adapter misses frames
 
 ENTRY = record_type(id=ID, first="i8", last="i8", frames="i8")

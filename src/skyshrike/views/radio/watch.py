@@ -39,7 +39,6 @@ ADDRESSES = "transmitter", "other", "radio"
 class Broadcasts:
     """Follows the transmitters of identification, and of networks whose names fit `names`."""
 
-    name = "drones' broadcasts"
     views = "broadcasts", "claimed-jumps", "claimed-ids", "claimed-swarms"
 
     def __init__(self, limits: Limits, names: str) -> None:
