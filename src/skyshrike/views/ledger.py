@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.memory import clear, copy, new_record, new_table, record_type
+from skyshrike.kernels.memory import clear, copy, new_record, new_table, prefetch, record_type
 from skyshrike.kernels.recent import UNSEEN, WAYS, first_way, new_recent, peek, recall
 from skyshrike.views.shards import copied
 
@@ -80,12 +80,13 @@ def place_of(ledger: Ledger, key: int, heard: Record) -> int:
 
 
 @inline
-def stalest_for(ledger: Ledger, key: int) -> Record:
-    """The spell that a new key would take over."""
+def foresee_new(ledger: Ledger, key: int) -> Record:
+    """The spell that a new key would take over, whose front starts to come from memory."""
     keys = ledger.keys
     first = place = first_way(keys, key)
     for way in range(first + 1, first + WAYS):
         place = way if keys[way].stamp < keys[place].stamp else place
+    prefetch(ledger.spells[place])
     return ledger.spells[place]
 
 

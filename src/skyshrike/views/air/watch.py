@@ -18,7 +18,7 @@ from skyshrike.views.air.crowds import crowds_frame, note_crowds
 from skyshrike.views.air.dismissals import dismissals_frame, note_dismissal
 from skyshrike.views.air.state import Air, Deed, key_of, new_air, note_deed
 from skyshrike.views.air.twins import allowed_addresses, note_twins, twins_frame
-from skyshrike.views.ledger import Ledger, is_open, spell_of, stalest_for, take_rows
+from skyshrike.views.ledger import Ledger, foresee_new, is_open, spell_of, take_rows
 from skyshrike.views.radio.frames import radio_frames
 from skyshrike.views.radio.records import Carrier, Subtype
 from skyshrike.views.shards import Limits, join
@@ -87,19 +87,13 @@ def _foresee(air: Air, frame: Record) -> None:
     """In a flood each beacon takes three spells that have long left the cache."""
     if frame.subtype != Subtype.BEACON:
         return
-    _fetch(stalest_for(air.points, key_of(frame.transmitter)))
+    prefetch(foresee_new(air.points, key_of(frame.transmitter)).beacon)
     if not frame.identifies:
-        _fetch(stalest_for(air.names, frame.ssid_key))
-        network = stalest_for(air.networks, key_of(frame.transmitter, frame.ssid_key))
-        _fetch(network)
+        prefetch(foresee_new(air.names, frame.ssid_key).beacon)
+        network = foresee_new(air.networks, key_of(frame.transmitter, frame.ssid_key))
+        prefetch(network.beacon)
         prefetch(network.clone)
         prefetch(network.namesake)
-
-
-@inline
-def _fetch(spell: Record) -> None:
-    prefetch(spell)
-    prefetch(spell.beacon)
 
 
 @inline
