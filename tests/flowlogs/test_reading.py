@@ -4,6 +4,7 @@ import bz2
 import gzip
 import ipaddress
 import json
+import lzma
 import random
 import re
 from datetime import UTC, datetime, timedelta
@@ -76,6 +77,7 @@ SAVINGS = {
     "empty lines": lambda text: text.replace("\n", "\n\n"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "zstd": lambda text: zstandard.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
 }
 TABLE_SAVINGS = {

@@ -23,9 +23,9 @@ from tests.tables.samples import flows
 TABLE = flows(600)
 
 
-def zipped(data, names=("folder/table.csv", "__MACOSX/._table.csv")):
+def zipped(data, names=("folder/table.csv", "__MACOSX/._table.csv"), method=zipfile.ZIP_DEFLATED):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", method) as archive:
         for name in names:
             archive.writestr(name, data)
     return file.getvalue()
@@ -104,6 +104,7 @@ def test_a_mat_file_holds_two_tables(read, pack):
     [
         (zipped(b"", ["a.csv", "b.csv"]), "the zip holds 2 files"),
         (zipped(b"", ["xl/workbook.xml", "xl/styles.xml"]), "save the sheet as CSV"),
+        (zipped(b"", method=zipfile.ZIP_BZIP2), "other than deflate"),
         (FORMATS["parquet"][:-30], "Parquet file that is cut off"),
         (as_matlab(other=np.ones((2, 2))), "no matrix data_tr"),
         (b"MATLAB 5.0 MAT-file" + bytes(200), "save it with -v7.3"),

@@ -11,7 +11,7 @@ from pathlib import Path
 from skyshrike.capture.inputs import Input, PathLike, find_inputs, is_pattern
 from skyshrike.errors import InputError
 from skyshrike.flowlogs.files import OPENING_BYTES, head_of, is_log
-from skyshrike.tables.compression import is_packed
+from skyshrike.tables.content import is_plain
 
 
 class Arrivals:
@@ -32,7 +32,7 @@ class Arrivals:
         for entry in (one for one in files if one not in self._settled):
             with suppress(InputError, OSError), Path(entry.name).open("rb") as file:
                 opening = hash(head_of(entry, OPENING_BYTES))
-                state = entry.name, opening, entry.size_bytes if is_packed(file) else None
+                state = entry.name, opening, None if is_plain(file) else entry.size_bytes
                 if opening not in self.openings and state not in self._waiting:
                     waiting.add(state)
                     continue

@@ -7,7 +7,7 @@ from skyshrike.capture.inputs import Input, open_input
 from skyshrike.errors import InputError
 from skyshrike.flowlogs.heading import NotALogError, find_heading
 from skyshrike.flowlogs.lines import Lines, text_lines
-from skyshrike.tables.compression import decompressed
+from skyshrike.tables.content import content_of
 from skyshrike.tables.text import HEAD_LINES
 
 BLOCK_BYTES = 8 << 20
@@ -16,7 +16,7 @@ OPENING_BYTES = 4096  # enough for a header and a row, by which a log is known u
 
 
 def head_of(entry: Input, size: int) -> bytes:
-    with open_input(entry.name, entry.url) as file, decompressed(file) as stream:
+    with open_input(entry.name, entry.url) as file, content_of(file) as stream:
         return stream.read(size)
 
 
@@ -34,7 +34,7 @@ def whole_blocks(file: BufferedReader) -> Iterator[bytes]:
     lines, size = Lines(), 0
     parts: list[bytes] = []
     try:
-        with decompressed(file) as stream:
+        with content_of(file) as stream:
             while part := stream.read1(BLOCK_BYTES):
                 parts.append(part)
                 if (size := size + len(part)) >= BLOCK_BYTES:

@@ -19,7 +19,7 @@ from skyshrike.flowlogs.lines import in_runs, text_lines
 from skyshrike.flowlogs.mapping import Mapping
 from skyshrike.flowlogs.records import Fault, fill_records
 from skyshrike.flowlogs.times import LATEST_S
-from skyshrike.tables.compression import PackingError
+from skyshrike.tables.content import PackingError
 from skyshrike.tables.header import SEPARATORS
 from skyshrike.tables.text import HEAD_CHARACTERS, HEAD_LINES
 from skyshrike.words import counted

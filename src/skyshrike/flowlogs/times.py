@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
-from dateutil import parser  # type: ignore[import-untyped]
 
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.errors import InputError
@@ -102,6 +101,8 @@ class Times:
 
     def _spelled(self, text: str) -> int | None:
         """dateutil would take what is missing from today, and swap a day and month to fit."""
+        from dateutil import parser  # type: ignore[import-untyped]  # slow, and seldom needed
+
         if not re.search(r"\d:\d\d|\dT\d{4}", text):
             return None
         figures = re.match(_YEAR_LAST, text)

@@ -20,7 +20,7 @@ from skyshrike.flowlogs.ordering import in_order, replayed
 from skyshrike.flowlogs.records import FIRST_TICK, LOGGED
 from skyshrike.flowlogs.tails import FileTail, PipeTail, is_rotated_copy
 from skyshrike.pipeline.threads import read_ahead
-from skyshrike.tables.compression import is_packed
+from skyshrike.tables.content import is_plain
 
 POLL_S = 0.25
 LOOK_S = 2  # between looks for new logs in a folder
@@ -140,7 +140,7 @@ class Feed:
 def _may_grow(log: Log, among: list[Log]) -> bool:
     name = log.input.name
     with Path(name).open("rb") as file:
-        return not (is_packed(file) or any(is_rotated_copy(name, one.input.name) for one in among))
+        return is_plain(file) and not any(is_rotated_copy(name, one.input.name) for one in among)
 
 
 def _all_of(log: Log) -> Iterator[Cells]:

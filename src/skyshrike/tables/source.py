@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skyshrike.errors import InputError, within
 from skyshrike.files import scratch_folder
-from skyshrike.tables.compression import decompressed
+from skyshrike.tables.content import content_of
 from skyshrike.tables.delimited import read_delimited
 from skyshrike.tables.grid import Grid
 from skyshrike.tables.matlab import read_matlab
@@ -29,7 +29,7 @@ def open_grid(path: Path, part: str, keeps_gaps: bool = False) -> Iterator[Grid]
             file = stack.enter_context(path.open("rb"))
         except OSError as error:
             raise InputError(f"{error.strerror}; name a table") from None
-        stream = stack.enter_context(decompressed(file))
+        stream = stack.enter_context(content_of(file))
         head = stream.peek()
         if head.startswith(CAPTURES):
             raise InputError("a capture, not a table; make one with `skyshrike features`")
