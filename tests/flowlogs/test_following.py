@@ -142,6 +142,15 @@ def test_logs_that_appear_in_a_folder_are_read_but_not_their_copies(save, name):
     assert sorted(names) == ["dns.log", "monday", "sent in.gz", "tuesday"]
 
 
+def test_a_new_log_that_is_unusable_is_warned_of_at_once(save, caplog):
+    follower = Follower(save(zeek([]), "logs/conn.log").parent)
+    follower.catch_up()
+    save(zeek(port_scan()).replace("orig_pkts", "other"), "logs/other.log")
+    follower.catch_up()
+    assert "other.log: the Zeek log has no column 'orig_pkts'" in caplog.text
+    assert follower.finish() == []
+
+
 def test_of_too_many_logs_the_latest_are_followed(save, monkeypatch, caplog):
     monkeypatch.setattr(log_feed, "MOST_FOLLOWED", 2)
     flows = port_scan(ports=5)

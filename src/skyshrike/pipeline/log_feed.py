@@ -29,6 +29,7 @@ BLOCKS_AHEAD = 2
 MOST_WAITING = 500_000  # late rows; beyond that the clock is put forward
 
 Tail = FileTail | PipeTail
+notices = logging.getLogger(__name__)
 
 
 class Rows(NamedTuple):
@@ -127,7 +128,7 @@ class Feed:
             self._let_go([min(files, key=lambda log: files[log].heard_at)])
             self.given_up += 1
             if self.given_up == 1:
-                logging.getLogger(__name__).warning(
+                notices.warning(
                     "warning: of over %d logs, those that changed longest ago are not followed",
                     MOST_FOLLOWED,
                 )
@@ -135,6 +136,8 @@ class Feed:
     def _let_go(self, logs: list[Log]) -> None:
         for log in logs:
             self._tails.pop(log).close()
+            if log.damage and not log.input.named:  # the closing account may be weeks away
+                notices.warning("warning: %s: %s", log.input.name, log.damage)
 
 
 def _may_grow(log: Log, among: list[Log]) -> bool:

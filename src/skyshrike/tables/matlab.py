@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -37,7 +38,7 @@ def _columns(path: Path, name: str) -> np.ndarray:
     try:
         with h5py.File(path) as file:
             is_here = isinstance(file.get(name, getlink=True), h5py.HardLink)
-            matrix = file[name] if is_here else None
+            matrix: Any = file[name] if is_here else None
             if getattr(matrix, "ndim", 0) != 2 or matrix.dtype.kind not in "fiu" or not matrix.size:
                 raise InputError(f"it has no matrix {name}, as the UAV tables do; save it as CSV")
             check_width(len(matrix))

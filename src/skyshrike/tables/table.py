@@ -134,8 +134,10 @@ def _whole(grid: Grid, path: Path) -> Part:
     for part in named_parts(grid):
         parts.append(part)
         rows += len(part.cells)
-        size += max(len(part.cells) * part.cells.width, part.cells.estimated_size() // CELL_BYTES)
-        check_size(int(size))
+        size += max(
+            len(part.cells) * part.cells.width, int(part.cells.estimated_size()) // CELL_BYTES
+        )
+        check_size(size)
     for doubt in doubts.swapped_names(path, rows, grid.layout):
         grid.remarks.add(doubt)
     return Part(pl.concat(part.cells for part in parts), pl.concat(part.places for part in parts))
