@@ -87,9 +87,10 @@ def test_takes_an_awkward_table(method, tmp_path):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_takes_ten_rows_of_one_column(method, preset):
+def test_takes_ten_rows_of_one_column(method, preset, tmp_path):
     rows = np.arange(10.0)[:, np.newaxis]
-    assert_shares(quick(method, preset=preset).fit(rows, rows[:, 0] > 4).predict_proba(rows))
+    quick(method, preset=preset).fit(rows, rows[:, 0] > 4).save(tmp_path / "model")
+    assert_shares(load_model(tmp_path / "model").beliefs(rows))
 
 
 def test_takes_a_table_in_which_nothing_varies(method):

@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Label = str | int | float | bool
 
+LARGEST_LEARNED = 1e9  # no weight or scaled value comes near it, and its square fits float32
+
 
 def as_floats(values: Any) -> Floats:
     """Give the one array type that kernels are compiled for: read-only would be a second."""
@@ -45,3 +47,12 @@ def check_distinct(what: str, names: Iterable[Hashable]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{what} {name!r} is defined {count} times; rename or remove one")
+
+
+def check_within(
+    *numbers: Any, least: float = -LARGEST_LEARNED, most: float = LARGEST_LEARNED
+) -> None:
+    """For what a model file holds: far past what training gives, arithmetic would overflow."""
+    for values in map(as_floats, numbers):
+        if not ((values >= least) & (values <= most)).all():
+            raise ValueError(f"a number is not from {least:g} to {most:g}")

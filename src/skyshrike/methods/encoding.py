@@ -9,7 +9,7 @@ import numpy as np
 
 from skyshrike.kernels.jit import kernel
 from skyshrike.kernels.memory import record_type
-from skyshrike.methods.arrays import Floats, Integers, as_floats
+from skyshrike.methods.arrays import Floats, Integers, as_floats, check_within
 from skyshrike.methods.schema import Schema
 
 LARGEST = 1e30  # stands for infinity, with room to spare in float32
@@ -74,6 +74,12 @@ class Encoding:
             raise ValueError("the indicators do not match the categories")
         if self.thresholds.ndim != 2 or self.scaled.shape != self.thresholds.shape[:1]:
             raise ValueError("the steps do not match the scaled columns")
+        bounds = self.usual, self.least, self.most
+        check_within(*bounds, self.is_logged, self.shift, least=-2 * LARGEST, most=2 * LARGEST)
+        rows, inputs = np.zeros((3, len(schema.columns))), np.zeros((3, len(self.scaled)), "f4")
+        rows[:, self.scaled] = np.nan * self.usual, self.least, self.most
+        self.write_scaled(rows, inputs)
+        check_within(inputs)
 
 
 def fit_encoding(

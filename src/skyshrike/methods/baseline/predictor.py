@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from skyshrike.methods.arrays import Floats
+from skyshrike.methods.arrays import Floats, check_within
 from skyshrike.methods.baseline.heard import length_s
 from skyshrike.methods.baseline.history import MOST_HOSTS
 from skyshrike.methods.baseline.measures import Measures
@@ -97,13 +97,12 @@ class Baseline(Predictor):
         return lines
 
     def check(self, schema: Schema) -> None:
-        if schema != self.schema or min(self.measures.slack.values()) <= 0:
+        measures = self.measures
+        if schema != self.schema:
             raise ValueError("the measures do not fit the schema")
+        check_within(*measures.slack.values(), measures.margin, measures.strange_margin, least=1)
         for profile in map(self.profiles.__getitem__, ROLES):
-            profile.history.peaks.table(self.measures.names)
-            profile.history.sample.table(self.measures.names)
-            if profile.history.period_s < 1 or not (profile.ranges.usual >= 0).all():
-                raise ValueError("periods have a length, and counts are not negative")
+            profile.check(measures)
 
 
 def _some(hosts: list[str]) -> str:

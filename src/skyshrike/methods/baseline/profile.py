@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from skyshrike.methods.arrays import Floats, Integers
+from skyshrike.methods.arrays import Floats, Integers, check_distinct, check_within
 from skyshrike.methods.baseline.history import SITE, History
 from skyshrike.methods.baseline.measures import Measures
 from skyshrike.methods.baseline.mix import MixCoder
 from skyshrike.methods.baseline.ranges import Ranges, exceeds, fit_ranges, regular_hosts
+from skyshrike.methods.nets.layers import check_layers
 
 Trainer = Callable[[Floats, Measures], MixCoder]
 
@@ -39,6 +40,20 @@ class Profile:
             is_strange = self.coder.errors(measures.mixes(counts)) > self.coder.threshold
         thresholds = measures.thresholds(usual, is_strange)
         return Comparison(usual, thresholds, is_strange, (counts / thresholds).max(axis=1))
+
+    def check(self, measures: Measures) -> None:
+        history, ranges = self.history, self.ranges
+        history.peaks.table(measures.names)
+        history.sample.table(measures.names)
+        check_distinct("host", ranges.hosts)
+        if ranges.usual.shape != (len(ranges.hosts), len(measures.names)):
+            raise ValueError("each host has a range for each measure")
+        check_within(history.period_s, least=1)
+        check_within(ranges.usual, history.peaks.counts, history.sample.counts, least=0, most=2**63)
+        if coder := self.coder:
+            check_layers(len(measures.ratios), coder.encoders + coder.decoders)
+            check_within(coder.centre, coder.code_range, coder.threshold)
+            coder.repair(measures.mixes(np.ones((1, len(measures.names))))[0])
 
 
 def fit_profile(

@@ -6,6 +6,8 @@ only text written here, from numbers that have been checked.
 
 import numpy as np
 
+from skyshrike.methods.arrays import check_within
+
 END_OF_TREES = "end of trees"
 IS_CATEGORICAL, MISSING_GOES_LEFT, SAW_MISSING = 1, 2, 8  # bits of decision_type
 
@@ -66,8 +68,7 @@ def _check_splits(tree: dict[str, np.ndarray], features: int) -> None:
     leaves = len(tree["leaf_value"])
     if any(len(tree[name]) != leaves - 1 for name in _SPLIT_FIELDS):
         raise ValueError("a tree has one split fewer than it has leaves")
-    if not np.isfinite(tree["leaf_value"]).all():
-        raise ValueError("a leaf's value is not a number")
+    check_within(tree["leaf_value"], tree["split_gain"], least=-1e30, most=1e30)
     if not ((tree["split_feature"] >= 0) & (tree["split_feature"] < features)).all():
         raise ValueError("a split reads a feature that the model lacks")
     for child in (tree["left_child"], tree["right_child"]):

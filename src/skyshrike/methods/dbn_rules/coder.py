@@ -1,13 +1,12 @@
 """The trained deep belief network, which reduces a row to a few codes."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from skyshrike.methods.arrays import Floats
 from skyshrike.methods.encoding import Encoding
-from skyshrike.methods.nets.layers import Layer, activations, sigmoid
+from skyshrike.methods.nets.layers import Layer, activations, check_layers, sigmoid
 from skyshrike.methods.schema import Column, Schema
 
 
@@ -31,6 +30,4 @@ class Coder:
 
     def check(self, schema: Schema) -> None:
         self.encoding.check(schema)
-        shapes = [(layer.weights.shape, layer.bias.ndim) for layer in self.layers]
-        if shapes != [(pair, 1) for pair in pairwise(self.widths)]:
-            raise ValueError("the layers do not fit each other")
+        check_layers(self.encoding.width, self.layers)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from skyshrike.methods.arrays import Floats, Integers
+from skyshrike.methods.arrays import Floats, Integers, check_within
 from skyshrike.methods.dbn_rules.coder import Coder
 from skyshrike.methods.dbn_rules.conditions import Region, exact_text
 from skyshrike.methods.dbn_rules.tree import Tree, Walker, forks, leaves, regions
@@ -67,6 +67,7 @@ class RuleList(Predictor):
             raise ValueError("the rules' tables do not fit each other")
         if not (self.shares >= 0).all() or not np.allclose(self.shares.sum(axis=1), 1):
             raise ValueError("a rule's beliefs are not shares")
+        check_within(self.support, self.confidence, least=0, most=2**53)
         if sorted(leaves(self.tree)) != list(range(rules)):
             raise ValueError("the tree leads to other rules")
         if not all(fork.question.suits(columns) for fork in forks(self.tree)):

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from skyshrike.methods.arrays import Floats, Integers
+from skyshrike.methods.arrays import LARGEST_LEARNED, Floats, Integers, check_within
 from skyshrike.methods.flbs.kernels import consult
 
 VARIANCE_FLOOR = 1e-4
@@ -86,11 +86,11 @@ class NaiveBayes:
             and np.array_equal(self.block_starts, block_starts)
             and self.block_starts.dtype == np.int64
             and all(part.shape == shape and part.dtype == np.float64 for part, shape in expected)
-            and all(np.isfinite(part).all() for part, _ in expected)
-            and (self.variances > 0).all()
             and (self.means[..., numbers:] >= 0).all()
         ):
             raise ValueError("the Bayes models do not fit their inputs")
+        check_within(self.log_priors, self.means, self.weights)
+        check_within(self.variances, least=1 / LARGEST_LEARNED)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skyshrike.methods.arrays import Floats, Integers
+from skyshrike.methods.arrays import Floats, Integers, check_within
 from skyshrike.methods.encoding import Encoding
 from skyshrike.methods.flbs.gate import Gate
 from skyshrike.methods.flbs.naive_bayes import NaiveBayes
@@ -71,12 +71,13 @@ class LionBayes(Predictor):
         if not (
             self.encoding.width == self.encoding.block_starts[-1]
             and self.gate.centres.shape == (clusters, self.encoding.width)
-            and np.isfinite(self.gate.centres).all()
             and self.gate.fuzzifier > 1
             and self.counts.shape == (clusters, classes)
             and (self.nearest > 0 if self.final is None else self.nearest == 0)
         ):
             raise ValueError("the clusters do not fit their models")
+        check_within(self.gate.centres, self.gate.fuzzifier, self.nearest)
+        check_within(self.counts, least=0, most=2**53)
 
     def _wording(self, schema: Schema) -> Wording:
         return Wording(schema, self.encoding, self.gate.centres, self.counts, self.models)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skyshrike.methods.arrays import Floats
+from skyshrike.methods.arrays import Floats, check_within
 from skyshrike.methods.fused.forest import Forest
 from skyshrike.methods.fused.neighbours import Neighbours
 
@@ -60,6 +60,9 @@ class Alarm:
         self.sources.neighbours.check(features)
         if {self.tails.starts.shape, self.tails.lengths.shape, self.weights.shape} != {(SOURCES,)}:
             raise ValueError("each source has one tail and one weight")
+        check_within(self.tails.starts)
+        check_within(self.tails.lengths, self.weights, least=1e-30)
+        check_within(self.threshold, least=-SOURCES * SUREST, most=(SOURCES + 0.5) * SUREST)
 
 
 def combine(rarities: Floats, weights: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from skyshrike.kernels.jit import inline, kernel
-from skyshrike.methods.arrays import Floats, Integers, as_floats
+from skyshrike.methods.arrays import Floats, Integers, as_floats, check_within
 from skyshrike.methods.fused.lanes import LANES, new_lanes
 from skyshrike.methods.schema import MOST_CATEGORIES
 
@@ -55,8 +55,9 @@ class Forest:
         splits = self.columns, self.tests, self.thresholds, self.survivors
         if self.outputs != (1 if classes == 2 else classes):
             raise ValueError("the trees tell other classes apart")
-        if self.leaves.shape != (len(self.ends), MOST_LEAVES) or not np.isfinite(self.leaves).all():
+        if self.leaves.shape != (len(self.ends), MOST_LEAVES):
             raise ValueError("each tree has a number for every leaf")
+        check_within(self.leaves)
         if self.ends[0] < 0 or (self.ends[1:] < self.ends[:-1]).any():
             raise ValueError("the trees' splits are out of order")
         if {array.shape for array in splits} != {(self.ends[-1],)}:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from skyshrike.kernels.jit import inline, kernel
-from skyshrike.methods.arrays import Floats
+from skyshrike.methods.arrays import Floats, check_within
 from skyshrike.methods.encoding import LARGEST, LEAST_SPREAD
 from skyshrike.methods.fused.lanes import LANES, new_lanes
 from skyshrike.methods.schema import Schema
@@ -58,6 +58,8 @@ class Neighbours:
         shapes = {self.usual.shape, self.shift.shape, self.scale.shape, self.references.shape[1:]}
         if shapes != {(features,)} or self.knots.shape != (features, KNOTS):
             raise ValueError("the normal rows have other columns")
+        check_within(self.shift, self.knots, self.references)
+        check_within(self.scale, least=0, most=2 * LARGEST)
 
     @cached_property
     def _references(self) -> np.ndarray:

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from skyshrike.methods.arrays import check_within
+
 Array: TypeAlias = Any  # float32, of either library
 Activation: TypeAlias = Callable[[Array], Array]
 
@@ -23,6 +25,15 @@ class Layer(NamedTuple):
     @property
     def width(self) -> int:
         return len(self.bias)
+
+
+def check_layers(inputs: int, layers: Sequence[Layer]) -> None:
+    """Raise ValueError unless each reads what the one before gives."""
+    for layer in layers:
+        if (layer.weights.shape, layer.bias.ndim) != ((inputs, layer.width), 1):
+            raise ValueError("the layers do not fit each other")
+        check_within(*layer)
+        inputs = layer.width
 
 
 def new_layer(inputs: int, width: int, random: np.random.Generator) -> Layer:

@@ -9,7 +9,7 @@ import numpy as np
 from skyshrike.kernels.jit import inline, kernel
 from skyshrike.methods.arrays import Floats, Integers, as_floats
 from skyshrike.methods.encoding import Encoding
-from skyshrike.methods.nets.layers import Activation, Layer, logits, softmax
+from skyshrike.methods.nets.layers import Activation, Layer, check_layers, logits, softmax
 from skyshrike.methods.predictor import Predictor
 from skyshrike.methods.schema import Schema
 from skyshrike.words import counted
@@ -39,8 +39,7 @@ class Net(Predictor):
 
     def check(self, schema: Schema) -> None:
         self.encoding.check(schema)
-        if self.layers[0].weights.shape != (self.encoding.width, self.layers[0].width):
-            raise ValueError("the first layer does not match the encoding")
+        check_layers(self.encoding.width, self.layers)
 
     def _first_sums(self, rows: Floats) -> np.ndarray:
         """`layers[0](encoding(rows))` as [tile, row, unit], without the many inputs of 0 or 1."""
