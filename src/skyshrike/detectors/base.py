@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -103,7 +104,7 @@ class Finder(Protocol):
 class Detector(ABC):
     """Rows have `start`, `end`, `tick` and `input`, the `inputs`, and what `describe` reads."""
 
-    rules: RuleBase
+    edited_rules: RuleBase | None = None
     site: Site = field(default_factory=Site)
 
     name: ClassVar[str]  # of its evidence, and of its table in a rule file
@@ -114,6 +115,11 @@ class Detector(ABC):
     needs: ClassVar[tuple[Kind, ...]] = (Kind.IP,)  # any one of them
     columns: ClassVar[tuple[str, ...]] = ()
     lack: ClassVar[None] = None
+
+    @cached_property
+    def rules(self) -> RuleBase:
+        """Read at its first rows, as most inputs give most detectors none."""
+        return self.edited_rules or self.bundled_rules()
 
     @classmethod
     def rule_file(cls) -> Path:

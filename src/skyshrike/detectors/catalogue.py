@@ -67,10 +67,7 @@ def load_detectors(rule_file: Path | None = None, site: Site | None = None) -> l
             with within(f"detector {name!r}"):
                 for feature in rules.features:
                     check_known("input", feature, [one.name for one in DETECTORS[name].inputs])
-    return [
-        kind(edited.get(name) or kind.bundled_rules(), site or Site())
-        for name, kind in DETECTORS.items()
-    ]
+    return [kind(edited.get(name), site or Site()) for name, kind in DETECTORS.items()]
 
 
 def _check_names() -> None:
