@@ -78,7 +78,7 @@ def _parts_of(table: Any, is_whole: bool) -> list[Any]:
     used = int(table.slots.state["used"])
     lengths = {"rows": used, "heads": used, "halves": 2 * used}
     if "ring" in parts:
-        lengths["samples"] = int(table.ring["written"])
+        lengths["samples"] = int(table.ring["length"])
     return [
         part if is_whole or name not in lengths else part[: lengths[name]]
         for name, part in parts.items()

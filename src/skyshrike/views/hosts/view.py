@@ -1,5 +1,7 @@
 """Putting the shards' contacts in one order, and running the host tracker over them."""
 
+from bisect import bisect_left
+
 import numpy as np
 import polars as pl
 
@@ -53,17 +55,21 @@ class ContactQueue:
 
     def __init__(self) -> None:
         self._held: list[np.ndarray] = []
+        self._room = new_table(0, CONTACT)  # kept, as a flood's large runs would riddle the heap
 
     def release(self, shards: list[np.ndarray], batch: Batch) -> tuple[np.ndarray, np.ndarray, int]:
-        """Contacts, the order to take them in, and the tick that they bring the hosts up to."""
+        """Contacts, valid until the next; the order to take them in; and the tick they reach."""
         pairs = zip(self._held, shards, strict=False)
         runs = [join([held, new]) if len(held) else new for held, new in pairs] or shards
-        ends = [int(np.searchsorted(run["tick"], batch.tick)) for run in runs]
-        is_crowded = sum(len(run) - end for run, end in zip(runs, ends, strict=True)) > MOST_HELD
-        if batch.is_last or is_crowded:
+        ends = [bisect_left(run["tick"], batch.tick) for run in runs]
+        if batch.is_last or sum(map(len, runs)) - sum(ends) > MOST_HELD:
             ends = [len(run) for run in runs]
         self._held = [copied(run[end:]) for run, end in zip(runs, ends, strict=True)]
-        contacts = join([run[:end] for run, end in zip(runs, ends, strict=True)])
+        if len(self._room) < sum(ends):
+            self._room = new_table(2 * sum(ends), CONTACT)
+        contacts = self._room[: sum(ends)]
+        parts = [run[:end].view(np.uint8) for run, end in zip(runs, ends, strict=True)]
+        np.concatenate(parts, out=contacts.view(np.uint8))
         return contacts, np.argsort(contacts["tick"], kind="stable").astype(np.int32), batch.tick
 
 

@@ -113,7 +113,8 @@ WINDOW = record_type(
     target_routed="?",
 )
 
-RING = record_type(written="i8", screens="?")
+# The ring uses `length` samples of its room. `turned_at` is the tick of its latest half turn.
+RING = record_type(written="i8", length="i8", turned_at="i8", screens="?")
 
 
 class LinkTable(NamedTuple):

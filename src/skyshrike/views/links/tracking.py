@@ -5,7 +5,7 @@ import numpy as np
 from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import TCP, UDP, Content, Fragment, Kind
 from skyshrike.kernels.hashing import mix
-from skyshrike.kernels.jit import Record, inline, outline, widen
+from skyshrike.kernels.jit import Record, inline, outline, step, widen
 from skyshrike.kernels.memory import clear, copy
 from skyshrike.kernels.slots import MISSING, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
@@ -95,6 +95,16 @@ def _note_content(link: Record, packet: Record, half: int) -> None:
     link.content, link.transport = packet.content, packet.protocol
 
 
+@step
+def _make_room(samples: np.ndarray, ring: Record, tick: int) -> None:
+    """Double the ring if an open window may still need the half that is about to be reused."""
+    if tick < ring.turned_at + WINDOW_TICKS and ring.length < len(samples):
+        for at in range(ring.length):
+            copy(samples[ring.length + at], samples[at])
+        ring.length *= 2
+    ring.turned_at = tick
+
+
 @inline
 def _count(table: LinkTable, slot: int, packet: Record, half: int) -> None:
     link, direction = table.heads[slot], table.halves[2 * slot + half]
@@ -121,8 +131,10 @@ def _count(table: LinkTable, slot: int, packet: Record, half: int) -> None:
         _note_content(link, packet, half)
 
     position = table.ring.written
+    if position & (table.ring.length >> 1) - 1 == 0 and position:
+        _make_room(table.samples, table.ring, widen(packet.tick))
     table.ring.written += 1
-    sample = table.samples[position & len(table.samples) - 1]
+    sample = table.samples[position & table.ring.length - 1]
     sample.micros = (link.last - link.first) // 1000
     sample.back = min(position - link.newest_sample, len(table.samples))
     ports = packet.source_port << 16 | packet.target_port
@@ -158,10 +170,10 @@ def _may_have_cadence(link: Record, down: Record, up: Record) -> bool:
 @inline
 def _gather(table: LinkTable, link: Record, scratch: np.ndarray) -> int:
     """Copy the link's latest samples to the end of `scratch`. Return where they start."""
-    position, oldest = link.newest_sample, table.ring.written - len(table.samples)
+    position, oldest = link.newest_sample, table.ring.written - table.ring.length
     wanted, count = min(widen(link.samples), len(scratch)), 0
     while count < wanted and position >= oldest:
-        sample = table.samples[position & len(table.samples) - 1]
+        sample = table.samples[position & table.ring.length - 1]
         count += 1
         copy(scratch[len(scratch) - count], sample)
         position -= sample.back

@@ -16,6 +16,7 @@ from skyshrike.views.shards import WRITTEN, Limits, ShardedView, new_rows
 from skyshrike.views.text import end_text, mac_text
 
 RING_SAMPLES = 1 << 18  # a shard; together, three seconds at 1.4 million packets a second
+FIRST_SAMPLES = 1024  # of them, until traffic needs more
 MEASURED_SAMPLES = 8192  # a window's latest
 PORT_CLASSES = 256
 
@@ -34,7 +35,7 @@ class Links(ShardedView):
 
 def _new_shard(capacity: int, makers: np.ndarray, screens: bool) -> state.LinkTable:
     ring = new_record(state.RING)
-    ring["screens"] = screens
+    ring["length"], ring["screens"] = min(FIRST_SAMPLES, RING_SAMPLES), screens
     rows = new_rows(capacity, state.LINK, state.DIRECTION)
     return state.LinkTable(*rows, new_table(RING_SAMPLES, state.SAMPLE), ring, makers)
 
