@@ -1,9 +1,11 @@
 """Where a flow starts and ends and which way it points, under any clock and any cap."""
 
+import numpy as np
 import polars as pl
 import polars.selectors as cs
 import pytest
 
+from skyshrike.pipeline.scan import Scan
 from tests.engine.traffic import (
     CLIENT,
     CONNECTION,
@@ -134,3 +136,14 @@ def test_flows_that_expire_leave_room_for_others(save):
     packets = [udp(port=port) for port in range(1, 3001)]
     flows, summary = read(save(pcap(spaced(packets, 0.1))), flows=320, idle_s=1)
     assert (len(flows), summary.evictions) == (3000, {})
+
+
+def test_a_million_leaps_do_not_wrap_the_clock(save):
+    leaps, sample = 1_250_000, pcap([frame(0, udp())])
+    records = np.tile(np.frombuffer(sample[24:], "<u4"), (leaps, 1))
+    turn = np.arange(leaps) % 100_000  # so that the capture's own seconds fit their field
+    records[:, 0] = 10**8 + 7200 * turn
+    source = Scan(save(sample[:24] + records.tobytes())).source
+    ticks = [sighting.now for sighting in source.sightings([], [])]
+    assert ticks == sorted(ticks)
+    assert ticks[-1] < 2**32

@@ -18,7 +18,16 @@ from skyshrike.views.learnable import EVERY_LINK
 from skyshrike.views.links import view as links
 from skyshrike.views.shards import Limits
 from tests.engine.carriers import radiotap
-from tests.engine.traffic import CLIENT_MAC, RADIOTAP, SERVER_MAC, frame, pcap, read, spaced, udp
+from tests.engine.traffic import (
+    CLIENT_MAC,
+    RADIOTAP,
+    SERVER_MAC,
+    frame,
+    pcap,
+    read,
+    spaced,
+    udp,
+)
 from tests.traffic import ATTACKER, VICTIM, capture, parties, seeded
 
 SMALL = Limits(flows=512, links=512, hosts=32)
@@ -104,3 +113,18 @@ def test_a_frame_that_only_borrows_anothers_header_is_no_copy(save, forged):
 def test_a_retry_with_a_new_timestamp_is_still_a_retry(save):
     tries = answer(b"field-office"), answer(b"field-office", timestamp=900, flags="retry")
     assert read(save(pcap(spaced(tries), RADIOTAP)), "links")[1].retransmissions == 1
+
+
+def test_the_ring_grows_before_it_loses_a_sparse_links_packets(save, monkeypatch):
+    """One pair's burst, after a long calm, shares the ring with a slow link of the same shard."""
+    busy = udp(source="10.0.0.1", target="10.0.0.4")
+    times_s = [count / 4 for count in range(4000)] + [1001 + count / 1e4 for count in range(9000)]
+    slow = (udp(bytes(count), source="10.0.0.2", target="10.0.0.3") for count in range(20))
+    frames = [frame(time_s, busy) for time_s in times_s]
+    frames += [frame(990 + count, packet) for count, packet in enumerate(slow)]
+    path = save(pcap(sorted(frames)))
+    grown, summary = read(path, "links")
+    monkeypatch.setattr(links, "FIRST_SAMPLES", links.RING_SAMPLES)
+    assert_frame_equal(grown, read(path, "links")[0])
+    assert grown.filter(target="10.0.0.2")["size_min_bytes"].to_list() == [28]
+    assert not summary.evictions

@@ -24,6 +24,7 @@ from skyshrike.views.hosts.view import Hosts, hosts_frame
 from skyshrike.views.learnable import EVERY_LINK, PLACE
 from skyshrike.views.links import columns as links
 from skyshrike.views.links.view import Links, links_frame, suspects
+from skyshrike.views.radio.frames import radio_frames
 from skyshrike.views.shards import join
 from skyshrike.views.watch import Watch
 
@@ -53,19 +54,33 @@ class Lookout:
         return gathered(steps, self._run.stream.is_live)
 
     def _track(self, batch: Batch) -> Iterator[Found]:
-        contacts, ended, windows = self._run.track(batch, self._flows, self._links)
+        contacts, ended, windows, watched = self._track_at_once(batch)
         yield from _found("links", map(suspects, windows), links_frame, links.FOR_DETECTION)
         closed = self._run.track_hosts(batch, contacts, list(self._hosts.values()))
         for scope, rows in zip(self._hosts, closed, strict=True):
             yield from _found(scope, [rows], hosts_frame, scope)
-        note_carriers(batch, self._carriers)
-        for watch in self._watches:
-            for name, found in watch.track(batch):
-                yield name, found, partial(watch.table, name)
+        for watch, found in zip(self._watches, watched, strict=True):
+            yield from ((name, rows, partial(watch.table, name)) for name, rows in found)
         yield from _found("flows", ended, flows_frame, (*flows.COLUMNS, *PLACE))
         if self._has_every_link:
             yield from _found(EVERY_LINK, windows, links_frame, (*links.COLUMNS, *PLACE))
         yield from self._whole.track(batch)
+
+    def _track_at_once(self, batch: Batch) -> list[list[Any]]:
+        """The shards' rows, and each watch's. On the air the watches have most of the work."""
+        trackers = self._flows, self._links
+        watched: list[list[Any]] = [[] for _ in self._watches]
+        pairs = zip(watched, self._watches, strict=True)
+        tasks = [partial(found.extend, watch.track(batch)) for found, watch in pairs]
+        tasks.append(partial(note_carriers, batch, self._carriers))
+        if self._run.stream.is_live:  # previews read the trackers' tables, and so must wait
+            written = self._run.track(batch, *trackers)
+            for task in tasks:
+                task()
+        else:
+            radio_frames(batch)  # once, for all that share them
+            written = self._run.track(batch, *trackers, beside=tasks)
+        return [*written, watched]
 
 
 def _found(

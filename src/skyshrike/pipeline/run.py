@@ -54,10 +54,12 @@ class Run:
         """Made by a thread of their own, unless the run is to have only one."""
         return items if self._threads == 1 else read_ahead(items, depth)
 
-    def track(self, batch: Batch, *views: ShardedView) -> list[list[np.ndarray]]:
-        """For each kind of row of each view, what each shard wrote."""
+    def track(
+        self, batch: Batch, *views: ShardedView, beside: Sequence[Callable[[], Any]] = ()
+    ) -> list[list[np.ndarray]]:
+        """For each kind of row of each view, what each shard wrote. `beside` is other work."""
         tasks = [partial(view.track, shard, batch) for view in views for shard in range(SHARDS)]
-        written = self._workers.run(tasks)
+        written = self._workers.run([*beside, *tasks])[len(beside) :]
         by_view = (written[at : at + SHARDS] for at in range(0, len(written), SHARDS))
         return [list(runs) for shards in by_view for runs in zip(*shards, strict=True)]
 

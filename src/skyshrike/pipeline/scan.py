@@ -67,9 +67,10 @@ class Scan:
     def summary(self) -> Summary:
         lacks = {one.name: one.lack or self.source.lack(one) for one in self._detectors}
         summary = self.source.summary
+        forgotten = Counter(intruders=sum(getattr(one, "evictions", 0) for one in self._detectors))
         return msgspec.structs.replace(
             summary,
-            evictions=dict(Counter(summary.evictions) + self._court.evictions),
+            evictions=dict(Counter(summary.evictions) + self._court.evictions + forgotten),
             not_run={name: lack for name, lack in lacks.items() if lack},
             incidents=dict(self._court.severities),
             ignored=self._court.ignored,

@@ -11,6 +11,7 @@ from skyshrike.kernels.memory import record_type
 
 DISORDER_NS = 2 * NS_PER_S  # packets this late are out of order, not a step
 LONGEST_LEAP_NS = 3600 * NS_PER_S
+LAST_LEAP_NS = NS_PER_S << 31  # garbled times could leap on until a tick outgrew its 32 bits
 START_NS = 10 * NS_PER_S  # keeps late packets' clocks positive
 
 CLOCK = record_type(now="i8", offset="i8", former_offset="i8")
@@ -26,7 +27,7 @@ def stamp(clock: Record, packet: Record, next_time: int) -> None:
         is_stray = DISORDER_NS < packet.time - next_time <= ahead + DISORDER_NS
         if abs(packet.time + clock.former_offset - clock.now) <= DISORDER_NS:
             clock.offset, clock.former_offset = clock.former_offset, clock.offset
-        elif ahead < 0 or is_stray:
+        elif ahead < 0 or is_stray or clock.now > LAST_LEAP_NS:
             clock.former_offset = clock.offset
             clock.offset -= ahead
         elif ahead > LONGEST_LEAP_NS:

@@ -1,7 +1,7 @@
 """How a view declares its columns, and the expressions that several views share."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -29,12 +29,6 @@ def select(raw: Mapping[str, np.ndarray | pl.Series], columns: Iterable[Column])
     table = pl.LazyFrame({name: raw[name] for name in used}).select(expressions)
     # Narrow counts would wrap around in a user's sums and differences.
     return table.cast({cs.integer(): pl.Int64, cs.float(): pl.Float64}).collect(engine="in-memory")
-
-
-def rows_frame(runs: Iterable[list[dict[str, Any]]]) -> pl.DataFrame:
-    """From rows made in Python, whose `start` and `end` are nanoseconds since 1970."""
-    table = pl.DataFrame([row for run in runs for row in run], infer_schema_length=None)
-    return table.with_columns(pl.col("start", "end").cast(TIME))
 
 
 def fields(records: np.ndarray, prefix: str = "") -> dict[str, np.ndarray]:

@@ -17,7 +17,7 @@ WRITTEN = record_type(rows="i8", flows="i8")  # the flow tracker's `rows` are it
 
 @dataclass(frozen=True)
 class Limits:
-    """Bounds on state. A full table evicts its least active rows, and counts them."""
+    """Bounds on state. A full table gives up its least active rows, and counts them."""
 
     flows: int = 524_288
     links: int = 524_288
