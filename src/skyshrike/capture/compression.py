@@ -17,7 +17,7 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 SKIPPABLE_MAGICS = [bytes([first]) + b"\x2a\x4d\x18" for first in range(0x50, 0x60)]  # zstd's
 
 # Many files are opened only for their first bytes, so parts start small and grow.
-FIRST_PART_BYTES, PART_BYTES = 1 << 12, 1 << 18
+FIRST_PART_BYTES, PART_BYTES = 1 << 12, 1 << 19
 # gzip cannot pass 1,032 to 1, but a megabyte of the others can hold many gigabytes.
 MOST_GROWTH, UNCHECKED_BYTES = 5000, 256 << 20
 MOST_WINDOW_BYTES = 128 << 20  # zstd's own limit

@@ -21,7 +21,7 @@ Paths = PathLike | Iterable[PathLike]
 
 CLUSTER_SOURCE = "skyshrike.cluster.source:ClusterSource"  # by name, as it imports Dask
 REQUESTS_AT_ONCE = 16
-PARTS_AHEAD = 32  # of a compressed capture
+PARTS_AHEAD = 16  # of a compressed capture
 
 
 def open_source(
