@@ -20,11 +20,14 @@ def texts(fields: np.ndarray) -> pl.Series:
     raw = fields.view(f"S{fields.shape[1]}")[:, 0]
     bits = reduce(np.bitwise_or, fields.view(np.uint64).T)
     # Polars takes only valid UTF-8, and Python, which can escape the rest, is slow.
-    is_ascii = bits & HIGH_BITS == 0
-    text = pl.Series(np.where(is_ascii, raw, b""), dtype=pl.Binary).cast(pl.String)
-    if len(others := np.flatnonzero(~is_ascii)):
-        text.scatter(others, [one.decode("utf-8", "backslashreplace") for one in raw[others]])
-    return text if bits.all() else text.set(pl.Series(bits == 0), None)
+    plain = np.flatnonzero((bits != 0) & (bits & HIGH_BITS == 0))
+    others = np.flatnonzero(bits & HIGH_BITS)
+    escaped = [one.decode("utf-8", "backslashreplace") for one in raw[others]]
+    text = pl.Series([None, *escaped], dtype=pl.String)
+    text.append(pl.Series(raw[plain], dtype=pl.Binary).cast(pl.String))
+    places = np.zeros(len(raw), np.uint32)
+    places[np.concatenate([others, plain])] = np.arange(1, len(text))
+    return text.rechunk().gather(pl.Series(places))
 
 
 def looked_up(column: str, names: list[str | None]) -> pl.Expr:
