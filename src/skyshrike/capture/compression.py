@@ -43,12 +43,14 @@ class Unpacked:
 
 def unpacked(head: bytes, file: BufferedIOBase, ahead: Ahead = iter) -> Unpacked | None:
     """The content of a compressed file whose first MAGIC_BYTES have been read. None if plain."""
-    codec = next((codec for magics, codec in _CODECS.items() if head.startswith(magics)), None)
-    return Unpacked(ahead(_parts(head, file, *codec()))) if codec else None
+    if not is_packed(head):
+        return None
+    codec = next(codec for magics, codec in _CODECS.items() if head.startswith(magics))
+    return Unpacked(ahead(_parts(head, file, *codec())))
 
 
 def is_packed(head: bytes) -> bool:
-    return any(map(head.startswith, _CODECS))
+    return head.startswith(_MAGICS)
 
 
 def _gzip() -> Codec:
@@ -84,6 +86,7 @@ _CODECS: dict[tuple[bytes, ...], Callable[[], Codec]] = {
     tuple(b"BZh%d" % level for level in range(1, 10)): _bzip2,
     (b"\xfd7zX",): _xz,
 }
+_MAGICS = tuple(magic for magics in _CODECS for magic in magics)
 
 
 def _parts(

@@ -61,11 +61,13 @@ class Capture:
             raise InputError(f"{self.name}: cannot be read: {error.strerror}") from None
 
     def _walk(self, file: BufferedReader) -> Iterator[tuple[Bytes, np.ndarray]]:
-        frames = np.zeros(len(self._buffer) * MAX_FRAMES // BUFFER_BYTES or 1, FRAME)
         head = file.read(MAGIC_BYTES)
         stream = unpacked(head, file, self._ahead) or converted(head, file, self.name) or file
         data = self._refill(stream, memoryview(head if stream is file else b""))
         layout = self._recognise(data)
+        frames = np.empty(len(self._buffer) * MAX_FRAMES // BUFFER_BYTES or 1, FRAME)
+        if isinstance(layout, tlog.Tlog):  # its walk sets only the fields that it has
+            frames["fcs_bytes"] = 0
         passed = at = last_end = 0
         while True:
             count, at, stop = layout.walk(data, at, frames)
