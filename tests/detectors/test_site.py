@@ -74,6 +74,7 @@ def test_a_scanner_that_strays_from_its_allowed_target_is_reported(tmp_path, sit
         ('[[ignore]]\nsource = ""', "ignore 1: '' is no IP address"),
         ("[[ignore]]", "ignore 1: it would hide every incident"),
         ("sensor = ", "not valid TOML"),
+        pytest.param("[[ignore]]\n" * 10_001, "ignore 10,001 is one too many", id="long list"),
     ],
 )
 def test_a_mistake_stops_the_scan_before_it_starts(demo_capture, site, text, cause):

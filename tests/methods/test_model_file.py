@@ -88,6 +88,17 @@ def test_foreign_files_are_refused(path):
     assert_refused(path, "another program's")
 
 
+def test_a_huge_file_is_refused_unread(path):
+    with path.open("wb") as file:
+        file.truncate(model_file.MOST_BYTES + 1)
+    assert_refused(path, "over 1 GiB")
+
+
+def test_a_card_that_could_not_be_printed_as_json_is_refused(path):
+    save_model(model_of(published_model(), Card("ebrb", settings={"step": np.inf})), path)
+    assert_refused(path, "damaged")
+
+
 def test_a_later_versions_file_asks_for_an_upgrade(path, monkeypatch):
     save_model(model_of(published_model(), Card("future")), path)
     assert_refused(path, "upgrade skyshrike")

@@ -66,6 +66,7 @@ def test_will_not_write_what_would_read_back_differently():
         ('{ clock = "loose" }', "{}", "rule 'no clock': when is empty"),
         ('name = "no clock"', "", "rule 2: table missing required field `name`"),
         ('"no clock"', '""', "rule 2: its name is empty"),
+        ('"no clock"', "0x" + "f" * 5000, "rule 2: expected `str`, got `int`"),
         ("no clock", "steady control, video back", "video back' is defined 2 times"),
         ("many = 20", "many = 8", SCAN + "input 'ports': references [8.0, 8.0] tie"),
         ("many = 20", "many = 20, most = 9", "turn back"),
@@ -94,9 +95,10 @@ def test_a_mistake_is_named_with_its_place(path, right, wrong, cause):
         (b"version = 1", "detector 'version': expected `table`"),
         (TEXT.encode("utf-16"), "save it as UTF-8"),
         (b"a = " + b"[" * 5000, "not valid TOML"),
+        (b"a.'b'. " * 2000 + b"c = 1", "over 32 parts"),
         (b"#" * (MOST_BYTES + 1), "over 4,000,000 bytes"),
     ],
-    ids=["empty", "no table", "utf-16", "deep", "huge"],
+    ids=["empty", "no table", "utf-16", "deep", "endless key", "huge"],
 )
 def test_an_unusable_file_is_refused(path, content, cause):
     path.write_bytes(content)

@@ -22,6 +22,7 @@ FORMAT = 1
 # One key only: safetensors writes several in an order that changes from run to run.
 METADATA_KEY = "skyshrike"
 BASELINE = "baseline"  # a method and a role; `learn` makes it, so it has no estimator
+MOST_BYTES = 1 << 30
 
 
 def save_model(model: Model, path: Path | str) -> None:
@@ -58,6 +59,8 @@ def load_model(path: Path | str) -> Model:
 
 def _load(path: Path) -> Model:
     path.open("rb").close()  # safetensors reports a folder or a refusal under another name
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"over {MOST_BYTES >> 30} GiB; check that it is the file you meant")
     with safe_open(path, framework="numpy") as file:
         text = (file.metadata() or {}).get(METADATA_KEY)
         if text is None:
@@ -72,6 +75,8 @@ def _load(path: Path) -> Model:
         raise InputError("damaged, as its checksum does not match; copy or train it again")
 
     card = msgspec.convert(document["card"], Card)
+    if card.role != "feedback":  # whose card holds incidents, and is never printed
+        json.dumps(card.settings, allow_nan=False)  # `explain` prints them as JSON
     kind = _predictor_class(card.method)
     model = Model(
         card,
@@ -79,9 +84,10 @@ def _load(path: Path) -> Model:
         msgspec.convert(document["predictor"], kind, dec_hook=lambda _, name: tensors[name]),
         tensors[document["typical"]],
     )
-    _check_schema(model.schema, model.typical)
-    model.predictor.check(model.schema)
-    _try_out(model)
+    with np.errstate(all="ignore"):
+        _check_schema(model.schema, model.typical)
+        model.predictor.check(model.schema)
+        _try_out(model)
     return model
 
 
@@ -109,9 +115,8 @@ def _check_schema(schema: Schema, typical: np.ndarray) -> None:
 
 def _try_out(model: Model) -> None:
     """Arrays that do not fit together should fail now, not halfway through a table."""
-    with np.errstate(all="ignore"):
-        beliefs = model.predictor.beliefs(model.typical.copy())
-        model.describe()
+    beliefs = model.predictor.beliefs(model.typical.copy())
+    model.describe()
     if beliefs.shape != (len(model.typical),) * 2 or not np.allclose(beliefs.sum(axis=1), 1, 1e-3):
         raise ValueError("the beliefs are not shares of the classes")
 

@@ -42,9 +42,10 @@ class Site:
     def own_drone(
         self, addresses: Sequence[str | None], serials: Sequence[str] = ()
     ) -> OwnDrone | None:
+        announced = {one.upper() for one in serials}
         for drone in self.drones:
             by_address = drone.address is not None and covers(drone.address, *addresses)
-            if by_address or drone.serial in [one.upper() for one in serials]:
+            if by_address or drone.serial in announced:
                 return drone
         return None
 

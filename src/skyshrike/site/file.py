@@ -15,6 +15,8 @@ from skyshrike.site.parties import read_mac, read_party
 
 KEY_BYTES = 32
 MOST_KEYS = 64
+MOST_KEY_FILE_BYTES = 8192
+MOST_ENTRIES = 10_000  # of each list; every finding is held against them all
 
 T = TypeVar("T")
 
@@ -61,6 +63,8 @@ def read_site(path: Path) -> Site:
 
 
 def _read_each(what: str, tables: tuple[Any, ...], read: Callable[[object], T]) -> tuple[T, ...]:
+    if len(tables) > MOST_ENTRIES:
+        raise InputError(f"{what} {MOST_ENTRIES + 1:,} is one too many; list fewer")
     entries = []
     for number, table in enumerate(tables, start=1):
         with within(f"{what} {number}"):
@@ -109,14 +113,14 @@ def _read_keys(path: Path) -> tuple[bytes, ...]:
     with within("mavlink_key_file"):
         try:
             with path.open("rb") as file:
-                content = file.read(4 * KEY_BYTES * MOST_KEYS)
+                content = file.read(MOST_KEY_FILE_BYTES + 1)
         except (OSError, ValueError):
             raise InputError("cannot be read; name a file, from the site file's folder") from None
         if len(content) == KEY_BYTES:
             return (content,)
         words = content.decode("utf-8-sig", "replace").split()
         is_hex = all(re.fullmatch(r"(?i)(0x)?[0-9a-f]{64}", word) for word in words)
-        if not (is_hex and 0 < len(words) <= MOST_KEYS):
+        if not (is_hex and 0 < len(words) <= MOST_KEYS and len(content) <= MOST_KEY_FILE_BYTES):
             raise InputError(
                 f"it must hold one key of 32 bytes, or up to {MOST_KEYS} lines of 64 hex digits"
             )

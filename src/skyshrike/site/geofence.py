@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from skyshrike.earth import METRES_PER_DEGREE
+from skyshrike.earth import offset_m
 from skyshrike.errors import InputError
 from skyshrike.settings import Table
 
@@ -32,18 +32,13 @@ class Geofence(Table):
             raise InputError("give either a centre and radius_m, or three or more corners")
 
     def holds(self, latitude: float, longitude: float) -> bool:
-        east, north = self._on_plan((latitude, longitude))
+        origin = self.centre or self.corners[0]
+        east, north = map(float, offset_m(*origin, latitude, longitude))
         if self.radius_m:
             return math.hypot(east, north) <= self.radius_m
-        corners = [self._on_plan(corner) for corner in (*self.corners, self.corners[0])]
+        corners = [offset_m(*origin, *corner) for corner in (*self.corners, origin)]
         crossings = sum(  # of the edges, by a ray due east
             (y0 > north) != (y1 > north) and x0 + (x1 - x0) * (north - y0) / (y1 - y0) > east
             for (x0, y0), (x1, y1) in pairwise(corners)
         )
-        return crossings % 2 == 1
-
-    def _on_plan(self, position: Position) -> tuple[float, float]:
-        """Metres east and north of the centre, or of the first corner."""
-        latitude, longitude = self.centre or self.corners[0]
-        east = ((position[1] - longitude + 180) % 360 - 180) * math.cos(math.radians(latitude))
-        return east * METRES_PER_DEGREE, (position[0] - latitude) * METRES_PER_DEGREE
+        return bool(crossings % 2)

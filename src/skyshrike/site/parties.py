@@ -1,6 +1,7 @@
 """Addresses as people type them, and whether an incident's party is among them."""
 
 import re
+from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 
 from skyshrike.errors import InputError
@@ -9,6 +10,7 @@ from skyshrike.words import is_mac
 Party = str | IPv4Network | IPv6Network  # a MAC address as text, or a network
 
 _MAC = re.compile(r"[0-9a-f]{2}([:-][0-9a-f]{2}){5}|[0-9a-f]{4}(\.[0-9a-f]{4}){2}|[0-9a-f]{12}")
+_parsed = lru_cache(1024)(ip_address)  # one incident's parties are held against every entry
 
 
 def read_mac(text: str) -> str:
@@ -36,4 +38,4 @@ def read_party(text: str) -> Party:
 def covers(party: Party, *addresses: str | None) -> bool:
     if isinstance(party, str):
         return party in addresses
-    return any(ip_address(one) in party for one in addresses if one and not is_mac(one))
+    return any(_parsed(one) in party for one in addresses if one and not is_mac(one))

@@ -87,7 +87,8 @@ def _read_feature(name: str, table: object) -> Feature:
 
 
 def _read_rule(number: int, table: dict[str, Any]) -> Rule:
-    with within(f"rule {table.get('name') or number!r}"):
+    name = table.get("name")
+    with within(f"rule {name!r}" if name and isinstance(name, str) else f"rule {number}"):
         rule = read_table(table, _RuleTable)
         if not rule.name.strip():
             raise InputError("its name is empty; say what the rule recognises")
