@@ -37,8 +37,8 @@ FLOODED = host("192.168.50.80")
 @pytest.fixture(scope="module")
 def smokescreen(tmp_path_factory):
     """Between two probes come enough forged addresses to fill the host tables many times over."""
-    flood = syn_flood(ATTACKER, FLOODED, seeded(), spoofed=True, per_s=400, seconds=30)
-    scan = port_scan(ATTACKER, VICTIM, seeded(1), ports=range(1, 31), per_s=1)
+    flood = syn_flood(ATTACKER, FLOODED, seeded(), spoofed=True, per_s=150, seconds=60)
+    scan = port_scan(ATTACKER, VICTIM, seeded(1), ports=range(1, 24), per_s=0.4)
     flight = drone_link("tello-app", 8, seeded(2))
     return capture(tmp_path_factory.mktemp("smoke"), merge(flood, scan, flight))
 

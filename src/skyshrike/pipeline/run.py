@@ -1,8 +1,8 @@
 """One pass over the inputs: what `scan` and `features` have in common."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from skyshrike.words import counted
 
 # Besides the batches that wait, one is in use, one is ready and one takes its leftovers.
 _WAITING_BATCHES = BATCHES_IN_FLIGHT - 3
-
-T = TypeVar("T")
 
 
 class Run:
@@ -48,11 +46,10 @@ class Run:
 
     def batches(self) -> Iterator[Batch]:
         with self._workers:
-            yield from self.ahead(self.stream, _WAITING_BATCHES)
-
-    def ahead(self, items: Iterable[T], depth: int) -> Iterable[T]:
-        """Made by a thread of their own, unless the run is to have only one."""
-        return items if self._threads == 1 else read_ahead(items, depth)
+            if self._threads == 1:
+                yield from self.stream
+            else:
+                yield from read_ahead(self.stream, _WAITING_BATCHES)
 
     def track(
         self, batch: Batch, *views: ShardedView, beside: Sequence[Callable[[], Any]] = ()

@@ -44,7 +44,7 @@ class ViewParts:
         run = self._run
         records = (rows for batch in run.batches() for rows in run.track_lazily(batch, view))
         self.tables.append((name, view))
-        return map(frame, run.ahead(map(join, _in_parts(records, len)), depth=1))
+        return (frame(join(runs)) for runs in _in_parts(records, len))
 
     def _hosts(self) -> Iterator[pl.DataFrame]:
         flows = self._run.view(Flows, reports=True)

@@ -10,7 +10,7 @@ from polars.io.plugins import register_io_source
 from skyshrike.errors import InputError
 from skyshrike.sinks.plain import inert, printable
 
-# Polars holds a few groups at once, and 330 kB about each one until the file ends.
+# Polars holds a few groups at once, and 280 kB about each one until the file ends.
 ROW_GROUP_ROWS = 65_536
 
 
