@@ -55,8 +55,9 @@ class Run:
         self, batch: Batch, *views: ShardedView, beside: Sequence[Callable[[], Any]] = ()
     ) -> list[list[np.ndarray]]:
         """For each kind of row of each view, what each shard wrote. `beside` is other work."""
-        tasks = [partial(view.track, shard, batch) for view in views for shard in range(SHARDS)]
-        written = self._workers.run([*beside, *tasks])[len(beside) :]
+        tasks = list(beside)
+        tasks += (partial(view.track, shard, batch) for view in views for shard in range(SHARDS))
+        written = self._workers.run(tasks)[len(beside) :]
         by_view = (written[at : at + SHARDS] for at in range(0, len(written), SHARDS))
         return [list(runs) for shards in by_view for runs in zip(*shards, strict=True)]
 
