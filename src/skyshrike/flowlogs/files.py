@@ -10,7 +10,7 @@ from skyshrike.flowlogs.lines import Lines, text_lines
 from skyshrike.tables.content import content_of
 from skyshrike.tables.text import HEAD_LINES
 
-BLOCK_BYTES = 8 << 20
+BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 1 << 18
 OPENING_BYTES = 4096  # enough for a header and a row, by which a log is known under any name
 

@@ -25,7 +25,8 @@ from skyshrike.tables.content import is_plain
 POLL_S = 0.25
 LOOK_S = 2  # between looks for new logs in a folder
 MOST_FOLLOWED = 200  # as each holds a file open
-BLOCKS_AHEAD = 2
+BLOCKS_AHEAD = 4
+MOST_BATCH_ROWS = 32_768  # larger batches are no faster, and each takes fresh memory
 MOST_WAITING = 500_000  # late rows; beyond that the clock is put forward
 
 Tail = FileTail | PipeTail
@@ -44,7 +45,7 @@ class Feed:
         self.is_stopped = False
         self.given_up = 0  # logs that there was no room to follow
         self._tails: dict[Log, Tail] = {}
-        self._batch_rows, self._reads_ahead = batch_rows, reads_ahead
+        self._batch_rows, self._reads_ahead = min(batch_rows, MOST_BATCH_ROWS), reads_ahead
 
     def whole(self) -> Iterator[Rows]:
         return self._sorted(self._found_in(self.logs))
