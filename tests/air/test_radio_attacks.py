@@ -438,7 +438,7 @@ def test_a_flood_of_drones_names_is_no_swarm(tmp_path, rng):
     ]
     toy = DRONE._replace(bssid=STRANGER, ssid=b"TELLO-FFFFFF")
     wifi.write_air(tmp_path / "air.pcap", flood, beacons(DRONE, 5, rng), beacons(toy, 30, rng))
-    found = {(one.kind, one.source) for one in skyshrike.scan(tmp_path / "air.pcap")}
+    found = {(one.kind, one.source) for one in Scan(tmp_path / "air.pcap")}
     assert found == {("beacon-flood", None), ("drone", DRONE.bssid), ("drone", STRANGER)}
 
 
