@@ -101,6 +101,7 @@ class Baseline(Predictor):
         if schema != self.schema:
             raise ValueError("the measures do not fit the schema")
         check_within(*measures.slack.values(), measures.margin, measures.strange_margin, least=1)
+        check_within(np.diff(self.heard), least=0, most=2**53)
         for profile in map(self.profiles.__getitem__, ROLES):
             profile.check(measures)
 

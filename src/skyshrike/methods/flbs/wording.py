@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from skyshrike.methods.arrays import Floats, Integers
-from skyshrike.methods.encoding import Encoding
+from skyshrike.methods.encoding import LARGEST, Encoding
 from skyshrike.methods.flbs.naive_bayes import NaiveBayes
 from skyshrike.methods.schema import Column, Schema
 from skyshrike.words import counted
@@ -101,11 +101,11 @@ class Wording:
         column = self._column(feature)
         if (block := feature - len(encoding.scaled)) >= 0:
             return f"{mean:.0%} {column.text(place - encoding.block_starts[block])}"
-        value = encoding.shift[place]
+        value = float(encoding.shift[place])
         if encoding.scale[place] and mean > LEAST_INPUT:
-            value += min(mean, 1) / encoding.scale[place]
+            value += min(float(mean), 1) / float(encoding.scale[place])
         if encoding.is_logged[place]:
-            value = math.copysign(math.expm1(abs(value)), value)
+            value = math.copysign(math.expm1(min(abs(value), math.log(LARGEST))), value)
         text = f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
         return text if column.categories is None else f"code {text}"
 
