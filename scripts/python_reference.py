@@ -1,11 +1,14 @@
 """The reference of the Python API, from its signatures and docstrings."""
 
 import inspect
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import skyshrike
 from skyshrike import methods, tables
+from skyshrike.methods.attribution import Cause, Verdict
+from skyshrike.methods.estimator import Estimator
 from skyshrike.methods.model import Model
 from skyshrike.pipeline.scan import Scan
 from skyshrike.summary import Summary
@@ -20,21 +23,34 @@ def python_api() -> Iterator[str]:
             yield _entry(_call(name, function), function)
 
     yield "\n## What they return and raise"
-    for kind in Scan, Summary, Model, *filter(inspect.isclass, named.values()):
-        yield _entry(kind.__name__, kind)
-        if fields := inspect.get_annotations(kind):
-            yield f"\nFields: {', '.join(f'`{field}`' for field in fields)}."
-        if members := list(_members(kind)):
-            yield "\n" + "\n".join(members)
+    for kind in Scan, *filter(inspect.isclass, named.values()), Summary, Model, Verdict, Cause:
+        yield from _class(kind)
 
     yield "\n## Estimators, in `skyshrike.methods`"
+    yield from _class(Estimator)
     for name in methods.__all__:
         yield _entry(name, estimator := getattr(methods, name))
-        yield f"\nDefaults: `{_call('', estimator)[1:-1]}`."
+        yield f"\nKeywords: {_listed(inspect.signature(estimator).parameters)}."
+
+
+def _class(kind: type) -> Iterator[str]:
+    yield _entry(kind.__name__, kind)
+    if kind is not Estimator and (fields := inspect.get_annotations(kind)):
+        yield f"\nFields: {_listed(fields)}."
+    if members := list(_members(kind)):
+        yield "\n" + "\n".join(members)
 
 
 def _entry(title: str, thing: Any) -> str:
-    return f"\n### `{title}`\n\n{inspect.getdoc(thing)}"
+    """The docstring's NumPy sections become lists, and its examples code."""
+    text = re.sub(r"(?m)^(\w+)\n-+$", r"\1:\n", inspect.getdoc(thing))
+    text = re.sub(r"(?m)^([\w, ]+) : ", lambda one: f"- {_listed(one[1].split(', '))}: ", text)
+    text = re.sub(r"(?m)^>>> .*(\n.+)*", r"```pycon\n\g<0>\n```", text)
+    return f"\n### `{title}`\n\n{text}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _members(kind: type) -> Iterator[str]:

@@ -1,9 +1,11 @@
-"""Rewrite the docs pages that list columns and detectors: python -m scripts.reference_pages"""
+"""Rewrite the docs pages that come from the code: python -m scripts.reference_pages"""
 
 import inspect
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from scripts.command_reference import commands
+from scripts.python_reference import python_api
 from skyshrike.detectors.catalogue import DETECTORS
 from skyshrike.views.flows import columns as flows
 from skyshrike.views.hosts.scopes import SOURCES
@@ -45,7 +47,12 @@ def detectors() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     """Each page as it should be, keeping the text above its mark."""
-    parts = {DOCS / "features.md": views(), DOCS / "detectors.md": detectors()}
+    parts = {
+        DOCS / "commands.md": commands(),
+        DOCS / "detectors.md": detectors(),
+        DOCS / "features.md": views(),
+        DOCS / "python.md": python_api(),
+    }
     return {
         path: "\n".join([path.read_text().partition(MARK)[0] + MARK, *lines, ""])
         for path, lines in parts.items()
