@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from skyshrike.cli import app
+from skyshrike.cli.commands import app
 
 
 def commands() -> Iterator[str]:

@@ -12,7 +12,7 @@ import pytest
 import typer
 
 import skyshrike
-from skyshrike.cli import app
+from skyshrike.cli.commands import app
 from tests.conftest import missing
 from tests.docs import desk
 from tests.docs.manual import PAGES, ROOT, Example, examples, name
