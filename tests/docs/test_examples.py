@@ -1,4 +1,7 @@
-"""Each page's examples run in order, in a folder that holds the files they speak of."""
+"""Each page's `sh` and `python` examples run in order, beside the files that they speak of.
+
+Those that need root, a radio, a server or minutes are fenced as `shell` and `py`.
+"""
 
 import os
 import re
@@ -18,18 +21,6 @@ from tests.docs import desk
 from tests.docs.manual import PAGES, ROOT, Example, examples, name
 from tests.tables.samples import flows
 
-# What a line may need that a test cannot give. Other tests run these features on parts of their own.
-NOT_RUN = {
-    "changes the machine": r"\bsudo |pip install|^make |\.ci/",
-    "takes minutes": r"python -m (benchmarks|scripts|tests)|^pytest |skyshrike reproduce",
-    "runs until it is stopped": r"--follow|skyshrike (station|demo --station)|skyshrike\.watch\(",
-    "needs a radio or a peer": r"^(tcpdump|dumpcap|curl|ra|dask) |://",
-}
-
-
-def can_run(text):
-    return not any(re.search(pattern, text, re.MULTILINE) for pattern in NOT_RUN.values())
-
 
 def lines(example):
     joined = re.sub(r"\\\n|<<'END'\n(?s:.*?)\nEND", " ", example.text)
@@ -38,10 +29,10 @@ def lines(example):
 
 def steps(page):
     for example in examples(page):
-        if example.file_name or (example.language == "python" and can_run(example.text)):
+        if example.file_name or example.language == "python":
             yield example
         elif example.language == "sh":
-            yield from (Example("sh", line) for line in lines(example) if can_run(line))
+            yield from (Example("sh", line) for line in lines(example))
 
 
 # The examples of CONTRIBUTING.md change the source; see test_extending.py.
@@ -84,11 +75,11 @@ def test_commands_that_are_not_run_have_real_options():
     checked = 0
     for page in PAGES:
         for example in examples(page):
-            for line in lines(example) if example.language == "sh" else ():
+            for line in lines(example) if example.language == "shell" else ():
                 for words in re.findall(r"(?<!system )(?<!-u )\bskyshrike ([^|#>&)]+)", line):
                     assert_known(shlex.split(words), f"{name(page)}: {line}")
                     checked += 1
-    assert checked > 40
+    assert checked > 10
 
 
 def assert_known(words, where):
