@@ -119,7 +119,8 @@ def test_attacks_in_a_modern_ardupilot_log(tmp_path):
         return 3 if time_s < 20 else 1
 
     assert gps_incidents(modern_log(tmp_path / "honest.bin")) == []
-    assert gps_incidents(modern_log(tmp_path / "dive.bin", b"ArduSub V4.1", status=fading)) == []
+    for banner in b"ArduSub V4.1", b"AntennaTracker V4.5":  # neither needs a fix to stay aloft
+        assert gps_incidents(modern_log(tmp_path / "grounded.bin", banner, status=fading)) == []
     [jamming] = gps_incidents(modern_log(tmp_path / "jammed.bin", status=fading))
     [spoof] = gps_incidents(modern_log(tmp_path / "led.bin", north=lambda s: 9000 * (s >= 20)))
     assert (jamming.kind, spoof.kind) == ("gps-jamming", "gps-spoof")
@@ -177,6 +178,16 @@ def test_a_position_that_px4_marks_invalid_is_none():
     world = dict.fromkeys(("lat", "lon", "alt"), zeros + 47) | {"time": times}
     *_, positions = ulog._estimates(local, world | {"lat_lon_valid": np.array([1, 0], np.int8)})
     assert positions.fields["lat"].tolist() == [47e7, 0]
+
+
+def test_a_position_off_the_earth_is_none(logs, tmp_path):
+    topics = ["actuator_armed", "vehicle_gps_position", "vehicle_local_position"]
+    log = ULog(str(logs / LOGS[1]), topics)
+    latitudes = log.get_dataset("vehicle_gps_position").data["latitude_deg"]
+    latitudes[len(latitudes) // 2 :: 7] = 1000
+    log.write_ulog(str(tmp_path / "wild.ulg"))
+    [drone] = skyshrike.scan(tmp_path / "wild.ulg")
+    assert {round(latitude) for _, latitude, *_ in drone.details["track"]} == {47}
 
 
 def test_size_limit(tmp_path):

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from pymavlink.dialects.v20 import all as mavlink
 
 import skyshrike
 from skyshrike.pipeline.scan import Scan
@@ -231,6 +232,18 @@ def test_old_telemetry_in_place_of_the_live_is_a_replay(written):
     only(attacks(written(live, station(), late(old, ATTACK_S - old[0].time_s))), REPLAY)
 
 
+def test_a_replay_on_a_busy_link_lasts_until_the_live_uptime_returns(written):
+    sender, live = Sender(1, 1, route=UP.back), []
+    for step, at in enumerate(times(30, 55, per_s=50)):
+        if step % 10:
+            live.append(sender.send(at, "VFR_HUD", alt=step))
+        else:
+            live.append(sender.send(at, "ATTITUDE", time_boot_ms=9 + 20 * step))
+    old = late(live[300:321], ATTACK_S + 0.01 - live[300].time_s)
+    incident = only(attacks(written(live, old)), REPLAY)
+    assert incident.end.timestamp() == pytest.approx(EPOCH_S + 50.8, abs=0.001)
+
+
 def test_heartbeats_by_the_hundred_are_a_flood(written):
     flood = stream(Sender(254, 1, route=SIDE), "HEARTBEAT", 200, 50.3, 55, type=6)
     only(attacks(written(vehicle(), station(), flood)), "flood")
@@ -240,7 +253,9 @@ def test_heartbeats_by_the_hundred_are_a_flood(written):
     ("order", "action"),
     [
         ((400, 0.3, 21196.4), "disarm by force"),  # PX4 rounds both
+        ((400, 256, 21196), "disarm by force"),  # and keeps one byte of the first
         ((400, 0), "disarm"),
+        ((400, 1, 21196), "arm"),
         ((208, 2), "release the parachute"),
         ((208, 1), "switch the parachute"),
         ((185, 0), "end flight termination"),
@@ -250,6 +265,33 @@ def test_a_command_is_named_by_its_parameters(tmp_path, order, action):
     sent = Sender(254, 1).command(ATTACK_S, *order)
     write_tlog(tmp_path / "log", spliced(vehicle(), station(), [sent]))
     assert only(attacks(tmp_path / "log"), INJECTION).details["command"] == action
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "severity"),
+    [
+        ("PARAM_SET", {"param_id": b"MAV_GCS_SYSID"}, "high"),
+        ("PARAM_SET", {"param_id": b"MAV_OPTIONS"}, "high"),
+        ("PARAM_SET", {"param_id": b"fs_gcs_enable"}, "high"),
+        ("PARAM_SET", {"param_id": b"MAV_TELEM_DELAY"}, "medium"),
+        ("MISSION_CLEAR_ALL", {"mission_type": mavlink.MAV_MISSION_TYPE_FENCE}, "high"),
+        ("MISSION_CLEAR_ALL", {"mission_type": mavlink.MAV_MISSION_TYPE_ALL}, "high"),
+        ("MISSION_CLEAR_ALL", {"mission_type": mavlink.MAV_MISSION_TYPE_MISSION}, "medium"),
+    ],
+)
+def test_removing_a_safeguard_is_more_severe(tmp_path, name, fields, severity):
+    order = Sender(254, 1).send(ATTACK_S, name, target_system=1, **fields)
+    write_tlog(tmp_path / "log", spliced(vehicle(), station(), [order]))
+    assert only(attacks(tmp_path / "log"), INJECTION).severity == severity
+
+
+@pytest.mark.parametrize(
+    ("sender", "target"), [((1, 100), (1, 100)), ((254, 100), (0, 100)), ((254, 1), (0, 190))]
+)
+def test_an_order_to_its_own_sender_or_a_station_is_the_autopilot_s(written, sender, target):
+    fields = {"target_system": target[0], "target_component": target[1], "command": 185}
+    order = Sender(*sender, route=SIDE).send(ATTACK_S, "COMMAND_LONG", param1=1, **fields)
+    only(attacks(written(vehicle(), station(), [order])), INJECTION)
 
 
 def test_an_order_to_a_component_that_is_not_there_is_the_autopilot_s(written):

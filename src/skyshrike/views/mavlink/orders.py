@@ -33,7 +33,7 @@ class Danger(IntEnum):
 ARM, TERMINATE, PARACHUTE = 400, 185, 208
 FORCE = 21196
 RELEASE = 2  # the parachute's other actions switch its automatic release
-FENCE_MISSION = 1
+FENCE_MISSIONS = 1, 255  # the fence alone, and all types
 FTP_OPCODE_AT = 3
 FTP_CHANGES = {6, 7, 8, 9, 10, 11, 12, 13}  # from CreateFile to Rename
 
@@ -64,10 +64,12 @@ _TAMPERING = {
     "SET_HOME_POSITION": "move home",
     "SETUP_SIGNING": "change the signing key",
 }
-# ArduPilot's and PX4's parameters for fences, failsafes and arming checks.
+# ArduPilot's and PX4's parameters for fences, failsafes and arming checks. ArduPilot ignores case.
 _SAFEGUARD = re.compile(
     r"FENCE_|GF_|A?FS_|.*_FS_|.*FAILSAFE|ARMING_|CBRK_|NAV_(RCL|DLL)_|BATT\d?_(LOW|CRT)_"
-    r"|COM_(DL_LOSS|RC_LOSS|RCL_|LOW_BAT|OBL_|ARM_)|SYSID_(MYGCS|ENFORCE)|MAV_(GCS_SYSID|OPTIONS)|RTL_"
+    r"|COM_(DL_LOSS|RC_LOSS|RCL_|LOW_BAT|OBL_|ARM_)|RTL_"
+    r"|SYSID_(MYGCS|ENFORCE)|MAV_(GCS_SYSID|OPTIONS)",
+    re.IGNORECASE,
 )
 
 
@@ -116,7 +118,7 @@ def _meaning(name: str, values: dict[str, Any]) -> tuple[str, Danger] | None:
     if name == "FILE_TRANSFER_PROTOCOL":
         is_change = values["payload"][FTP_OPCODE_AT] in FTP_CHANGES
         return ("change a file", Danger.ORDINARY) if is_change else None
-    if values.get("mission_type") == FENCE_MISSION:
+    if values.get("mission_type") in FENCE_MISSIONS:
         return "change the fence", Danger.DANGEROUS
     if name in _TAMPERING:
         return _TAMPERING[name], Danger.DANGEROUS
@@ -124,8 +126,8 @@ def _meaning(name: str, values: dict[str, Any]) -> tuple[str, Danger] | None:
 
 
 def _command(command: int, first: float, second: float) -> tuple[str, Danger] | None:
-    """Autopilots round these parameters, so a fraction must not disguise an order."""
-    if command == ARM and not abs(first) < 0.5:
+    """PX4 rounds these, and keeps one byte of the first, so that 0.3 and 256 both disarm."""
+    if command == ARM and 0.5 <= first < 1.5:
         return "arm", Danger.ORDINARY
     if command == ARM and abs(second - FORCE) <= 0.5:
         return "disarm by force", Danger.LETHAL

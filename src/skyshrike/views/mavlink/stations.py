@@ -84,14 +84,14 @@ def greet(place: Record, station: Record, heartbeat: Record) -> None:
 
 
 @inline
-def reaches_autopilot(order: Record, place: Record, stations: np.ndarray) -> bool:
-    """ArduPilot obeys an order to any component that it knows no way to."""
+def reaches_autopilot(order: Record, place: Record, stations: np.ndarray, sender_at: int) -> bool:
+    """ArduPilot obeys an order to any component that it knows no way to, even to its sender."""
     if order.component > 1:
         for at in range(place.station_count):
             other = stations[at]
-            if other.component == order.component and (
-                not order.system or order.system == other.system
-            ):
+            is_named = other.component == order.component
+            is_named &= not order.system or order.system == other.system
+            if is_named and at != sender_at and other.greets and place.is_vehicle[other.system]:
                 return False
     return not order.system or place.is_vehicle[order.system] != 0
 

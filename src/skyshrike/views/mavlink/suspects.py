@@ -122,7 +122,7 @@ def _hear(state: _State, message: Record, note: Record, order: Record) -> None:
         station.timestamp = max(station.timestamp, timestamp_of(message))
 
     is_order = order.is_order and message.inbound and not is_late_copy(message)
-    is_order = is_order and reaches_autopilot(order, place, stations)
+    is_order = is_order and reaches_autopilot(order, place, stations, station_at)
     is_odd = message.forged or (message.signed and is_old(message))
     is_leap = message.leap != Leap.NONE and not is_odd
     is_rewound = is_leap and signs.is_rewound(message, place)
