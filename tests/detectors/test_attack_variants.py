@@ -151,3 +151,23 @@ def test_other_ways_to_poison_a_cache(poison, victim, tmp_path):
     rounds = [poison._replace(time_s=1 + 2 * n) for n in range(20)]
     found = incidents(tmp_path, resolve(0, VICTIM, ROUTER) + rounds)
     assert parties(found) == [("arp-spoof", ATTACKER.mac, victim)]
+
+
+def masks(count):
+    return [ROUTER._replace(mac=f"02:66:00:00:{at.to_bytes(2).hex(':')}") for at in range(count)]
+
+
+@pytest.mark.parametrize(("count", "per_s"), [(20, 0.5), (2000, 500)])
+def test_poison_from_ever_new_addresses_is_one_attack(count, per_s, tmp_path):
+    rounds = [arp_reply(10 + n / per_s, mask, VICTIM) for n, mask in enumerate(masks(count))]
+    (found,) = incidents(tmp_path, resolve(0, VICTIM, ROUTER) + rounds)
+    assert parties([found]) == [("arp-spoof", None, VICTIM.ip)]
+    assert found.filter == f"arp.src.proto_ipv4 == {ROUTER.ip}"
+
+
+def test_containers_that_have_one_address_in_turn_are_no_attack(tmp_path):
+    lives = [
+        [arp_reply(3 * n, one, one._replace(mac=EVERYONE.mac)), *resolve(3 * n + 1, VICTIM, one)]
+        for n, one in enumerate(masks(40))
+    ]
+    assert incidents(tmp_path, merge(*lives)) == []

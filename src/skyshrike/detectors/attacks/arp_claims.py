@@ -24,19 +24,23 @@ class ArpClaims(Detector):
 
     def describe(self, row: Row) -> Account:
         claimed = [inet_ntoa(address.to_bytes(4)) for address in row["claimed"] if address]
+        station = row["station"]
         signs = (
             (row["pushes"], f"{counted(row['pushes'], 'answer')} that nobody asked for"),
             (row["takeovers"], f"{counted(row['takeovers'], 'claim')} to another's address"),
             (row["crossed"], "two hosts each told that it is the other"),
+            (not station, "each from a new MAC address"),
         )
         return Account(
-            subject=row["station"],
-            source=row["station"],
+            subject=station or claimed[0],
+            source=station,
             target=row["victim"],
             severity=Severity.HIGH,
             summary=f"ARP spoofing: poses as {', '.join(claimed)}",
             reason="; ".join(words for count, words in signs if count),
-            filter=f"arp && {sent_by(row['station'])}",
+            filter=f"arp && {sent_by(station)}"
+            if station
+            else f"arp.src.proto_ipv4 == {claimed[0]}",
             details={"claimed": claimed},
             size=row["rounds"],
         )

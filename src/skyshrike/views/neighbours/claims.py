@@ -1,9 +1,13 @@
-"""Each station's doubtful ARP claims, counted in rounds."""
+"""Each station's doubtful ARP claims, counted in rounds.
+
+Ever new stations that claim one address count as one, whose `station` is null.
+"""
 
 import numpy as np
 import polars as pl
 
 from skyshrike.capture.frames import NS_PER_S
+from skyshrike.decode.addresses import MAC_GROUP_BIT
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, record_type
@@ -20,6 +24,8 @@ EPISODE_NS = 120 * NS_PER_S
 LISTED = 4
 ALWAYS_TOLD = 4  # of a station's rounds in one second; further ones only if unlike those before
 MANY = 16  # counts from here on are alike
+MASKED = (1 << 48) - 1  # the broadcast address, which is no station's
+IPV4_BITS = 0xFFFFFFFF
 
 MEASURES = (
     Column("pushes", "", "Rounds of unasked answers to one host, for one address"),
@@ -76,7 +82,7 @@ def claims_frame(rows: np.ndarray) -> pl.DataFrame:
     victims = address_text(np.zeros(len(rows), np.int64), rows["victim"])
     return pl.DataFrame(fields(rows)).with_columns(
         pl.col("start", "end").cast(TIME),
-        station=mac_text(rows["station"]),
+        station=pl.when(pl.col("station") != MASKED).then(mac_text(rows["station"])),
         victim=pl.when(pl.col("victim") != 0).then(victims),
     )
 
@@ -88,7 +94,10 @@ def _count_all(
     count = 0
     for at in range(len(doubts)):
         doubt, packet, row = doubts[at], packets[doubts[at].packet], rows[count]
-        station, now = widen(packet.vlan) << 48 | packet.source_mac, packet.clock
+        mac = (
+            MAC_GROUP_BIT | packet.source_low & IPV4_BITS if doubt.is_masked else packet.source_mac
+        )
+        station, now = widen(packet.vlan) << 48 | mac, packet.clock
         episode = _episode_of(episodes, station, packet, doubt)
         pair = row_of(pairs, station, _both(packet.source_low, packet.target_low))
         if pair.seen == 1 or pair.first_ns < episode.first_ns:
@@ -107,7 +116,7 @@ def _count_all(
 
 @inline
 def _both(address: int, other: int) -> int:
-    return address << 32 | other & 0xFFFFFFFF
+    return address << 32 | other & IPV4_BITS
 
 
 @inline
@@ -138,7 +147,7 @@ def _count(episode: Record, pair: Record, packet: Record, doubt: Record) -> None
 @inline
 def _describe(episode: Record, pair: Record, packet: Record, doubt: Record, row: Record) -> None:
     row.start, row.end, row.tick, row.input = episode.start, packet.time, packet.tick, episode.input
-    row.station, row.victim = packet.source_mac, episode.victim
+    row.station, row.victim = MASKED if doubt.is_masked else packet.source_mac, episode.victim
     row.rounds, row.takeovers = episode.rounds, episode.takeovers
     row.pushes, row.urgings, row.crossed = pair.pushes, pair.urgings, 0
     gaps = max(pair.pushes, pair.urgings, 2) - 1
@@ -146,7 +155,7 @@ def _describe(episode: Record, pair: Record, packet: Record, doubt: Record, row:
     row.contests, row.addresses = doubt.contests, doubt.addresses
     row.overheard = doubt.is_pushed and doubt.is_listener_heard and not packet.radio
     for at in range(LISTED):
-        row.claimed[at] = episode.claimed[at] & 0xFFFFFFFF
+        row.claimed[at] = episode.claimed[at] & IPV4_BITS
 
 
 @inline

@@ -13,6 +13,8 @@ from skyshrike.views.neighbours.books import Book, find, new_book, row_of
 
 ANSWER_NS = 5 * NS_PER_S  # an answer later than this was not asked for
 OWNERSHIP_NS = 600 * NS_PER_S  # an owner that is silent this long has left
+MOST_STRANGERS = 8  # that claim one address in a row; a team of adapters has no more
+STRANGERS_NS = 60 * NS_PER_S  # a longer pause ends the row
 
 _REQUEST = record_type(seen="i8", asked_ns="i8")
 _STATION = record_type(seen="i8", first_address="i8", has_others="?")
@@ -21,6 +23,8 @@ _OWNER = record_type(
     mac="i8",
     heard_ns="i8",
     contests="i8",
+    strangers="i8",
+    stranger_ns="i8",
     is_suspect="?",  # it pushed the address, so the next claimant may be the true owner
     is_challenged="?",
 )
@@ -33,6 +37,7 @@ DOUBT = record_type(
     is_taken="?",
     is_unasked="?",
     is_listener_heard="?",
+    is_masked="?",  # it comes from one of ever new stations, so from one that forges them
 )
 
 
@@ -78,7 +83,9 @@ def _hear_all(
         doubt.is_aimed, doubt.is_unasked = _is_aimed(packet), _is_unasked(requests, packet)
         # Announcements to everyone are ordinary; an unasked answer to one host is not.
         doubt.is_pushed = doubt.is_unasked and packet.source_port == arp.REPLY and doubt.is_aimed
-        if _is_doubtful(row_of(owners, packet.vlan, packet.source_low), packet, doubt):
+        owner = row_of(owners, packet.vlan, packet.source_low)
+        if _is_doubtful(owner, packet, doubt):
+            doubt.is_masked = station.seen == 1 and _is_one_of_many(owner, packet, doubt)
             listener = find(owners, packet.vlan, packet.target_low)
             doubt.is_listener_heard = (
                 listener != MISSING and owners.rows[listener].mac == packet.target_mac
@@ -107,6 +114,16 @@ def _is_doubtful(owner: Record, packet: Record, doubt: Record) -> bool:
     doubt.is_taken = owner.mac != packet.source_mac
     doubt.contests = owner.contests if doubt.is_taken else 0
     return doubt.is_pushed or doubt.is_taken
+
+
+@inline
+def _is_one_of_many(owner: Record, packet: Record, doubt: Record) -> bool:
+    """Count a new station's claim. Containers that use an address in turn only announce it."""
+    if not doubt.is_pushed and doubt.contests <= 1:
+        return False
+    is_in_row = packet.clock - owner.stranger_ns <= STRANGERS_NS
+    owner.strangers, owner.stranger_ns = owner.strangers * is_in_row + 1, packet.clock
+    return owner.strangers > MOST_STRANGERS
 
 
 @inline
