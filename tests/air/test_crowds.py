@@ -4,6 +4,8 @@ import pytest
 
 import skyshrike
 from benchmarks.remote_id import FIELD
+from skyshrike.detectors.identity import names
+from skyshrike.errors import InputError
 from skyshrike.pipeline.scan import Scan
 from skyshrike.samples.remote_id import Aircraft, remote_id_beacons, route_through
 from skyshrike.samples.wifi import AccessPoint, beacons, random_mac, write_air
@@ -52,6 +54,43 @@ def test_forged_aircraft_that_stay_a_while_are_outlasted(tmp_path):
     found = serials(Scan(tmp_path / "air.pcap"))
     assert AIRCRAFT.serial in found
     assert len(found) < 200
+
+
+def test_a_flood_of_drones_names_holds_back_no_aircraft(tmp_path):
+    named = [
+        AccessPoint(f"02:66:00:00:{at.to_bytes(2).hex(':')}", b"Bebop2-1") for at in range(400)
+    ]
+    flood = [point.beacon(at / 50, at) for at, point in enumerate(named)]
+    write_air(tmp_path / "air.pcap", flood, remote_id_beacons(POINT, AIRCRAFT, 1, start_s=6))
+    assert AIRCRAFT.serial in serials(Scan(tmp_path / "air.pcap"))
+
+
+def test_an_aircraft_need_not_outlast_a_swarm_that_is_over(tmp_path):
+    later = [(400 + at, frame) for at, frame in swarm(600, 50, prefix="02:77:00")]
+    true = remote_id_beacons(POINT, AIRCRAFT, 5, start_s=406, per_s=1)
+    staying = [(5 * at, frame) for at, frame in swarm(900, 500, frames_each=12)]
+    write_air(tmp_path / "air.pcap", staying, later, true)
+    assert AIRCRAFT.serial in serials(Scan(tmp_path / "air.pcap"))
+
+
+def test_a_flood_with_a_makers_prefix_is_counted_and_hides_no_station(tmp_path):
+    forged = [AccessPoint(f"60:60:1f:01:{at.to_bytes(2).hex(':')}", b"Hi") for at in range(4000)]
+    flood = [point.beacon(at / 1000, at) for at, point in enumerate(forged)]
+    true = AccessPoint("60:60:1f:00:00:01", b"Home")
+    write_air(tmp_path / "air.pcap", flood, [true.beacon(3 + at / 10, at) for at in range(5)])
+    scan = Scan(tmp_path / "air.pcap")
+    assert [one.source for one in scan if one.kind == "drone"] == [true.bssid]
+    assert scan.summary.evictions["links"] > 1500
+
+
+def test_a_name_that_cannot_be_screened_for_is_refused(tmp_path, monkeypatch):
+    header = ",".join(names.Name._fields)
+    (tmp_path / "names.csv").write_text(f"{header}\nKite(?!surf),,toy,,\n")
+    monkeypatch.setattr(names, "files", lambda _: tmp_path)
+    with pytest.raises(
+        InputError, match=r"names.csv: a row is malformed \(look-around.*remove it$"
+    ):
+        names.names.__wrapped__()
 
 
 def test_a_full_docket_is_counted_and_gives_up_its_weakest_events_first(tmp_path, monkeypatch):

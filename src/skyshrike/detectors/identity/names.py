@@ -6,6 +6,8 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
+import polars as pl
+
 from skyshrike.detectors.drones.makers import maker_of
 from skyshrike.errors import InputError
 
@@ -31,14 +33,17 @@ def names() -> list[Name]:
         listed = [Name(**row) for row in rows]
         for name in listed:
             re.compile(f"(?:{name.pattern})")
-    except (TypeError, re.error) as error:
-        raise InputError(f"{path}: a row is malformed ({error}); correct or remove it") from None
+        pl.Series([""]).str.contains(any_of(listed))  # it screens names, and knows less syntax
+    except (TypeError, re.error, pl.exceptions.ComputeError) as error:
+        cause = str(error).partition("\nerror: ")[2] or str(error)
+        fault = f"a row is malformed ({cause.splitlines()[0]})"
+        raise InputError(f"{path}: {fault}; correct or remove it") from None
     return listed
 
 
-def any_name() -> str:
+def any_of(listed: list[Name]) -> str:
     """One regular expression for them all."""
-    return f"^(?:{'|'.join(f'(?:{name.pattern})' for name in names())})"
+    return f"^(?:{'|'.join(f'(?:{name.pattern})' for name in listed)})"
 
 
 @lru_cache(maxsize=4096)

@@ -114,7 +114,8 @@ WINDOW = record_type(
 )
 
 # The ring uses `length` samples of its room. `turned_at` is the tick of its latest half turn.
-RING = record_type(written="i8", length="i8", turned_at="i8", screens="?")
+# Each glimpse of a maker's prefix that is passed on takes a second, up to `glimpsed_until`.
+RING = record_type(written="i8", length="i8", turned_at="i8", glimpsed_until="i8", screens="?")
 
 
 class LinkTable(NamedTuple):

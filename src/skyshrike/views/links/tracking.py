@@ -38,6 +38,10 @@ MIN_PACKETS_PER_STRETCH = 3
 MIN_HEARD_NS = NS_PER_S // 4
 MIN_VIDEO_BYTES_PER_S = 90_000 // 8
 
+# A flood may forge a maker's prefix. Of windows this small, a shard passes on one a second.
+GLIMPSE_PACKETS = 2
+GLIMPSES_AT_ONCE = 128
+
 # Bare TCP acknowledgements: plain, with timestamps, with a SACK block too, over IPv6, and two or
 # three of the first two kinds in one aggregate.
 _ACK_SIZES = np.isin(np.arange(MAX_CONTROL_BYTES + 1), [40, 52, 64, 72, 118, 142, 182, 218])
@@ -187,6 +191,14 @@ def _review(_table: LinkTable, _slot: int, _tick: int, _output: LinkOutput) -> i
 
 
 @inline
+def _takes_glimpse(table: LinkTable, tick: int) -> bool:
+    has_room = table.ring.glimpsed_until < tick + GLIMPSES_AT_ONCE
+    table.ring.glimpsed_until = max(table.ring.glimpsed_until, tick) + has_room
+    table.slots.state.evictions += not has_room
+    return has_room
+
+
+@inline
 def _end(table: LinkTable, slot: int, tick: int, output: LinkOutput) -> None:
     link = table.heads[slot]
     half = drone_half(link, table.halves[2 * slot], table.halves[2 * slot + 1])
@@ -195,7 +207,9 @@ def _end(table: LinkTable, slot: int, tick: int, output: LinkOutput) -> None:
     has_maker = (
         table.makers[link.source_mac >> 24 & 0xFFFF] | table.makers[link.target_mac >> 24 & 0xFFFF]
     )
-    is_suspect = has_cadence or link.reports > 0 or link.commands > 0 or has_maker
+    is_suspect = has_cadence or link.reports > 0 or link.commands > 0
+    if has_maker and not is_suspect:
+        is_suspect = link.seen > GLIMPSE_PACKETS or _takes_glimpse(table, tick)
     if is_suspect or not table.ring.screens:
         _write_window(table, slot, half, tick, output)
         output.windows[output.written.rows - 1].is_suspect = is_suspect

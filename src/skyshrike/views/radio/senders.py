@@ -63,7 +63,7 @@ SENDER = record_type(
     is_admitted="?",
 )
 REPORT = record_type(sender=SENDER, track=(FIX, MOST_FIXES))
-COUNTS = record_type(reports="i8", jumps="i8", crowds="i8")
+COUNTS = record_type(reports="i8", jumps="i8", crowds="i8", dropped="i8")
 
 
 class Findings(NamedTuple):
@@ -112,7 +112,8 @@ def _start(table: Senders, slot: int, frame: Record, _half: int) -> None:
 def _count(table: Senders, slot: int, frame: Record, _half: int) -> None:
     sender, claim, tick = table.heads[slot], table.claim, widen(frame.tick)
     decode_claim(frame, table.bodies, claim)
-    is_passing = not sender.seen and note_newcomer(table.influx, frame, claim, tick)
+    is_new = not (sender.claims if claim.schemes else sender.seen)
+    is_passing = is_new and note_newcomer(table.influx, frame, claim, tick)
     if sender.fixes == MOST_FIXES:
         _report(table, slot, tick)
         sender.fixes = min(sender.fixes, 1)  # if it was not admitted
@@ -279,7 +280,7 @@ def _review(table: Senders, slot: int, tick: int, _found: Findings) -> int:
 @inline
 def _end(table: Senders, slot: int, tick: int, _found: Findings) -> None:
     _report(table, slot, tick)
-    table.influx.levels.dropped += is_full(table.slots) or not table.heads[slot].is_admitted
+    table.found.counts.dropped += is_full(table.slots) or not table.heads[slot].is_admitted
 
 
 track_senders = tracker(_key_of, _begins, _start, _count, _review, _end)

@@ -62,7 +62,7 @@ class Broadcasts:
     def evictions(self) -> int:
         table = self._table
         forgotten = table.movers.evictions + table.rosters.heads.evictions
-        return forgotten + int(table.influx.levels["dropped"])
+        return forgotten + int(table.found.counts["dropped"])
 
     def track(self, batch: Batch) -> Iterator[tuple[str, Sized]]:
         frames = radio_frames(batch)
