@@ -14,6 +14,11 @@ from tests.traffic import seeded
 
 POINT = AccessPoint("02:00:00:00:00:01", b"RID")
 AIRCRAFT = Aircraft("1ABCF0123456789", route_through([FIELD, FIELD.moved(300, 0)], 30))
+ANY_STOPPED_CLOCKS = """
+[invented-networks]
+inputs.stopped = { few = 8, many = 12 }
+rules = [{ name = "clocks do not run", when = { stopped = "many" }, belief = 0.95 }]
+"""
 
 
 def swarm(count, per_s, frames_each=1, prefix="02:66:00"):
@@ -129,3 +134,7 @@ def test_access_points_whose_clocks_read_zero_are_no_flood(tmp_path):
     ]
     write_air(tmp_path / "air.pcap", shared_counter, *(beacons(one, 5, rng) for one in others))
     assert not list(skyshrike.scan(tmp_path / "air.pcap"))
+
+    (tmp_path / "rules.toml").write_text(ANY_STOPPED_CLOCKS)
+    strict = skyshrike.scan(tmp_path / "air.pcap", rules=tmp_path / "rules.toml")
+    assert [one.kind for one in strict] == ["beacon-flood"]

@@ -26,7 +26,7 @@ class InventedNetworks(Detector):
     def describe(self, row: Row) -> Account:
         count = row["networks"]
         ssid = row["ssid"] if row["renamed"] <= STRAY_NAMES * count else None
-        if row["stopped"] or row["zeroed"]:
+        if row["stopped"] or row["frozen"]:
             sign = "their clocks do not run"
         elif row["chained"]:
             sign = "they share one radio's sequence numbers and clock"

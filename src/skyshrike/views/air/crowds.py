@@ -25,7 +25,7 @@ PAUSE_NS = 3 * NS_PER_S, 3 * NS_PER_S, NS_PER_S, 3 * NS_PER_S  # ends a crowd's 
 ALIKE_DB = 6
 STRONG_DBM = -75  # weaker networks come and go by themselves
 # Between two beacons: longer than a copy's delay, and shorter than a capture that is looped.
-STOPPED_NS = 20 * NS_PER_MS, 2 * NS_PER_S
+FROZEN_NS = 20 * NS_PER_MS, 2 * NS_PER_S
 SIBLING_BITS = 0xFF00  # one radio's addresses differ at either end, but not here
 MARKS = len(Mark)
 
@@ -52,14 +52,15 @@ def note_crowds(air: Air, network: Record, frame: Record, is_known_address: bool
 @inline
 def _marks_of(air: Air, network: Record, frame: Record, is_known_address: bool) -> int:
     channel = key_of(widen(frame.frequency) or widen(frame.channel))
-    marks = _has_stopped(network, frame) << Mark.STOPPED.value
-    marks |= (frame.timestamp == 0) << Mark.ZEROED.value
+    is_frozen = _is_frozen(network, frame)
+    marks = (is_frozen or frame.timestamp == 0) << Mark.STOPPED.value
+    marks |= is_frozen << Mark.FROZEN.value
     if network.beacons:
         spell_of(air.listening, channel, frame)
     elif frame.transmitter == frame.bssid:  # else one of them is likely damaged
         former = spell_of(air.newcomers, key_of(widen(frame.frequency)), frame).beacon
         marks |= _continues(frame, former) << Mark.CHAINED.value
-        marks |= _is_one_script(frame, former) << Mark.STOPPED.value
+        marks |= _is_one_script(frame, former) << Mark.FROZEN.value
         copy(former, frame)
         if not is_known_address and is_open(air.listening, channel, frame.clock):
             listened_ns = frame.clock - spell_of(air.listening, channel, frame).first
@@ -68,9 +69,9 @@ def _marks_of(air: Air, network: Record, frame: Record, is_known_address: bool) 
 
 
 @inline
-def _has_stopped(network: Record, frame: Record) -> bool:
+def _is_frozen(network: Record, frame: Record) -> bool:
     """A zero may be the driver's doing, but then the sequence numbers still run."""
-    (shortest_ns, longest_ns), former = STOPPED_NS, network.beacon
+    (shortest_ns, longest_ns), former = FROZEN_NS, network.beacon
     return (
         frame.timestamp == former.timestamp
         and (frame.timestamp != 0 or frame.sequence == former.sequence)
@@ -115,13 +116,13 @@ def _marked(mark: Mark) -> pl.Expr:
 
 
 MEASURES = (
+    Column("stopped", "", "New networks whose clock reads 0 or stands", _marked(Mark.STOPPED)),
     Column(
-        "stopped",
+        "frozen",
         "",
-        "New networks whose clock does not run; at 0, only without sequence numbers of their own",
-        _marked(Mark.STOPPED),
+        "New networks whose clock stands; at 0, only without sequence numbers of their own",
+        _marked(Mark.FROZEN),
     ),
-    Column("zeroed", "", "New networks whose clock reads 0", _marked(Mark.ZEROED)),
     Column(
         "chained",
         "",

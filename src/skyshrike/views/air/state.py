@@ -85,10 +85,10 @@ CONTROL = spell_type(
 class Mark(IntEnum):
     """Why a network may be invented."""
 
-    STOPPED = 0  # its clock does not run, and no driver explains that
+    STOPPED = 0  # its clock does not run or reads 0, as an honest one's does under some drivers
     CHAINED = auto()  # it continues the sequence numbers and clock of the newcomer before it
     SUDDEN = auto()  # it appeared on a channel to which we had been listening
-    ZEROED = auto()  # its clock reads 0, as an honest one's also does under some drivers
+    FROZEN = auto()  # it is stopped, and no driver explains that
 
 
 class Deed(IntEnum):
