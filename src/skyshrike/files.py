@@ -1,5 +1,6 @@
 """Writing files so that nothing is lost, and a reader sees all of one or none of it."""
 
+import atexit
 import os
 import re
 import shutil
@@ -115,8 +116,9 @@ def scratch_folder() -> Iterator[Path]:
             raise InputError(f"{folder.parent}: {error.strerror}; {remedy}") from None
 
 
+@atexit.register
 def remove_scratch() -> None:
-    """For a process that is about to end without unwinding."""
+    """For a process that ends without unwinding, or while a reader's thread waits on a pipe."""
     for path in _scratch.copy():
         _remove(path)
 

@@ -17,6 +17,7 @@ import pytest
 from tests.methods.tables import flows
 
 MODEL = Path(__file__).parents[1] / "methods/fixtures/format-1/dbn-rules.safetensors"
+COMPILED = ".skyshrike."  # begins the scratch name of a kernel
 # The signal comes at an event that Python audits, so the test needs no clock.
 SIGNALLED = """
 import os, sys, time
@@ -29,6 +30,19 @@ def hook(event, details):
 
 sys.addaudithook(hook)
 main()
+"""
+INTERRUPTED_SCRIPT = """
+import os, signal, sys, time
+
+def hook(event, details):
+    if event == "open" and str(details[0]).endswith(".part/log"):
+        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(120)
+
+sys.addaudithook(hook)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import skyshrike
+list(skyshrike.scan("-"))
 """
 
 
@@ -148,20 +162,23 @@ def test_a_watch_leaves_no_half_record_on_a_full_disk(process, disk, demo_captur
         (signal.SIGINT, "train flows.csv --out old", "import", "numpy."),
         (signal.SIGTERM, "export model --to c --out .", "os.rename", ".part"),
         (signal.SIGHUP, "features demo.pcap --out old", "os.rename", ".old."),
-        (
-            signal.SIGINT,
-            "predict model flows.csv --out old",
-            "os.rename",
-            ".skyshrike.",
-        ),  # compiling
+        (signal.SIGINT, "predict model flows.csv --out old", "os.rename", COMPILED),
     ],
 )
 def test_a_signal_leaves_nothing_behind(process, tmp_path, number, arguments, event, subject):
     before = contents(tmp_path)
     script = SIGNALLED.format(event=event, subject=subject, number=int(number))
-    cache = {"SKYSHRIKE_CACHE": str(tmp_path)} if "skyshrike" in subject else {}
+    cache = {"SKYSHRIKE_CACHE": str(tmp_path)} if subject == COMPILED else {}
     assert process(arguments, ("-c", script), env=os.environ | cache) == (128 + number, [])
     assert contents(tmp_path) == before
+
+
+def test_ctrl_c_in_a_script_raises_and_leaves_nothing_behind(process, tmp_path):
+    (folder := tmp_path / "temporary").mkdir()
+    settings = {"env": os.environ | {"TMPDIR": str(folder)}, "input": "ULog\x01\x125" + "\0" * 9999}
+    status, said = process("", ("-c", INTERRUPTED_SCRIPT), **settings)
+    assert (status, said[-1]) == (-signal.SIGINT, "KeyboardInterrupt")
+    assert not list(folder.iterdir())
 
 
 def test_a_replaced_file_stays_private(command, tmp_path):

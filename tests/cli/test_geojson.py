@@ -57,3 +57,11 @@ def test_a_crowd_does_not_push_a_graver_drone_off_the_live_map_nor_any_in_silenc
     shown = LiveMap().follow([grave, *(incident(number, **flying) for number in range(1, 104))])
     assert grave in shown
     assert "left out an open incident 4 times" in caplog.text
+
+
+def test_the_summary_counts_what_the_live_map_left_out(cli, tmp_path):
+    write_air(tmp_path / "air.pcap", *(flight(OPERATOR, number) for number in range(103)))
+    with (tmp_path / "air.pcap").open("rb") as air:
+        done = cli("watch", "-", "--format", "geojson", "--summary", "sum.json", stdin=air)
+    assert len({one["properties"]["serial"] for one in json.loads(done.stdout)["features"]}) == 100
+    assert json.loads((tmp_path / "sum.json").read_text())["evictions"]["map"] >= 3

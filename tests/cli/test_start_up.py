@@ -28,3 +28,9 @@ def test_the_first_run_says_that_it_compiles(cli, demo_capture, tmp_path):
     done = cli("scan", demo_capture, env=os.environ | {"SKYSHRIKE_CACHE": str(tmp_path / "cache")})
     assert done.stderr.count("compiling") == 1
     assert "3 incidents" in done.stderr
+
+
+def test_help_names_arguments_as_they_are_typed(command):
+    assert "[OPTIONS] INPUT...\n" in (text := command("scan", "--help").out)
+    assert "\n  INPUT  Captures," in text
+    assert "[OPTIONS] [NAME]\n" in command("station", "link", "--help").out

@@ -1,12 +1,22 @@
 """Against Mosquitto."""
 
+import select
 import shutil
+import socket
 import subprocess
 
 import pytest
 
 from skyshrike.errors import InputError
 from tests.delivery.receivers import free_port, health, ids, incident, send_all, until
+
+ACCEPTED_WITH_2_IN_FLIGHT, PUBACK = bytes.fromhex("2006 0000 03 210002"), bytes.fromhex("4002")
+
+
+def packet_body(link):
+    _kind, low = link.recv(2, socket.MSG_WAITALL)
+    length = low if low < 128 else low - 128 + 128 * link.recv(1)[0]
+    return link.recv(length, socket.MSG_WAITALL)
 
 
 def test_a_sensors_name_stays_one_level_of_the_topic(delivering, broker):
@@ -65,9 +75,29 @@ def test_tls_and_a_password(delivering, impatient, broker, certificate, monkeypa
     assert [one["id"] for _, one in until(lambda: heard)] == ids([1])
 
 
-@pytest.mark.parametrize("limit", ["max_inflight_messages 2", "retain_available false"])
-def test_the_limits_that_a_broker_states_are_kept(delivering, broker, limit):
-    heard = broker.start(limit).subscribe()
+def test_no_more_is_in_flight_than_the_broker_allows(delivering):
+    """Mosquitto acknowledges too soon to notice, so this broker waits for a pause."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with delivering(mqtt=f"mqtt://127.0.0.1:{listener.getsockname()[1]}") as courier:
+            for number in range(7):
+                courier.send(incident(number))
+            link, bursts = listener.accept()[0], []
+            packet_body(link)
+            link.sendall(ACCEPTED_WITH_2_IN_FLIGHT)
+            while sum(bursts) < 7:
+                burst = [packet_body(link)]
+                while select.select([link], [], [], 0.05)[0]:
+                    burst.append(packet_body(link))
+                bursts.append(len(burst))
+                for body in burst:
+                    after_topic = body[2 + int.from_bytes(body[:2]) :]
+                    link.sendall(PUBACK + after_topic[:2])
+        link.close()
+    assert max(bursts) <= 2
+
+
+def test_a_broker_that_retains_nothing_still_gets_everything(delivering, broker):
+    heard = broker.start("retain_available false").subscribe()
     with delivering(mqtt=broker.url, is_live=True) as courier:
         courier.report(health())
         until(lambda: heard)

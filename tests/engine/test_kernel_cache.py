@@ -84,6 +84,19 @@ def test_a_damaged_file_is_compiled_again_and_replaced(copy):
     assert copy.run() == "1 loaded"
 
 
+def test_compiling_removes_only_kernels_that_have_long_been_unused(copy):
+    copy.run()
+    (used,) = copy.cache.iterdir()
+    unused, foreign = copy.cache / f"skyshrike.gone.kernel-{'0' * 32}", copy.cache / "skyshrike.db"
+    for path in used, unused, foreign:
+        path.touch()
+        os.utime(path, (0, 0))
+    assert copy.run() == "1 loaded"
+    copy.write("far", "VALUE = 2")
+    assert copy.run() == "2 compiled"
+    assert [path.exists() for path in (used, unused, foreign)] == [True, False, True]
+
+
 def test_a_folder_that_cannot_be_written_only_costs_time(copy):
     copy.cache.write_text("a file in the way stops even the superuser")
     assert copy.run() == "1 compiled"

@@ -47,7 +47,7 @@ def scans(folder, numbers):
     ("options", "status", "reason"),
     [
         ([], 141, "standard output: Broken pipe"),
-        (["--out", "/dev/full"], 2, "/dev/full: No space left on device"),
+        (["--out", "/dev/full", "--fail-on", "info"], 2, "/dev/full: No space left on device"),
         (["--out", "map.geojson", "--flows", "/dev/full"], 2, "/dev/full: No space"),
     ],
     ids=["closed", "full", "flows"],

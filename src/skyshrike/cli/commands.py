@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from skyshrike.cli.help import PlainCommand
 from skyshrike.cli.messages import say
 from skyshrike.errors import InputError
 from skyshrike.files import NO_ROOM
@@ -27,7 +28,7 @@ for name in COMMANDS:
     if isinstance(command, typer.Typer):
         app.add_typer(command, name=name)
     else:
-        app.command()(command)
+        app.command(cls=PlainCommand)(command)
 
 
 def _show_version(is_wanted: bool) -> None:

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Self, TextIO
 
+import typer
+
 from skyshrike.cli.messages import say
 from skyshrike.cli.signals import handled_by, leave, stop_signals
 from skyshrike.errors import InputError
@@ -44,7 +46,7 @@ class Ending:
                 say(f"{one.place}: nobody reads it, so its last records are lost")
             if not self._is_read(self._messages, ECHO_S) or late:
                 leave(self._signal)
-        if not kind:
+        if kind in (None, typer.Exit):  # a loss outranks `--fail-on`
             self._raise_losses()
 
     def take_signals(self) -> None:
@@ -75,6 +77,10 @@ class Ending:
         """So that, on a terminal, the closing account comes after the last incident."""
         for backlog in filter(None, (one.backlog for one in self._outputs)):
             backlog.wait(CATCH_UP_S)
+
+    @property
+    def dropped_lines(self) -> int:
+        return sum(one.backlog.dropped_lines for one in self._outputs if one.backlog)
 
     def _raise_losses(self) -> None:
         if self.failure:

@@ -30,7 +30,7 @@ def feedback(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="It is created if need be.")],
     incidents: Annotated[
         Path | None,
-        typer.Argument(metavar="[INCIDENTS]", help="From `scan --format json`, or - for a pipe."),
+        typer.Argument(metavar="INCIDENTS", help="From `scan --format json`, or - for a pipe."),
     ] = None,
     confirm: Annotated[list[str] | None, _ids("A true incident: like ones will rise.")] = None,
     dismiss: Annotated[list[str] | None, _ids("A false alarm: like ones will sink.")] = None,

@@ -1,5 +1,6 @@
 """Giving out incidents while they happen, with the sensor's health."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -32,18 +33,20 @@ def spread_live(
     others: Iterable[Listener] = (),
     deaf_after_s: float = 0,
     get_ready: Callable[[], str] | None = None,
-) -> None:
+) -> Counter[str]:
     """A restart is known by its `inputs`, as they were typed.
 
     `get_ready` is called once the outputs are open, and returns what to say when it is done.
     """
     pulse, form = Pulse(running, deaf_after_s), FORMATS[to.format_name]
     out_file = to.out if to.out and is_ordinary(to.out) else None
+    positions = LiveMap()
     write: Callable[[Iterable[Incident]], object]
     if to.format_name == "geojson" and out_file:
-        positions = LiveMap()
         running.on_progress.append(ending.writing(out_file)(partial(positions.save, out_file)))
         write, out_file = positions.follow, None  # it starts afresh, so nothing in it stays open
+    elif to.format_name == "geojson":
+        write = partial(positions.write_last, out=ending.growing(to.out))
     else:
         file = ending.growing(to.out)
         write = partial(writer(form.live or form.write), out=file)
@@ -69,3 +72,4 @@ def spread_live(
         ending.catch_up()
         if failure := ending.failure:
             pulse.fault = f"{failure.filename}: {failure.strerror}"
+    return Counter(map=positions.crowded_out, output=ending.dropped_lines)

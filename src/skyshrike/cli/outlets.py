@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import IO, TYPE_CHECKING
@@ -29,7 +29,8 @@ MOST_LIVE_REPORTED = 10_000  # the latest incidents of a live run, for its repor
 
 Listener = Callable[[Incident], None]
 # Takes the incidents to `--out` and the receivers, and shows each to the listener on the way.
-Spreader = Callable[[Scan, ScanOptions, "Courier | None", Listener], None]
+# Returns what the output had no room for.
+Spreader = Callable[[Scan, ScanOptions, "Courier | None", Listener], Counter[str]]
 
 
 def give_out(running: Scan, traffic: Traffic | None, to: ScanOptions, spread: Spreader) -> None:
@@ -49,8 +50,9 @@ def give_out(running: Scan, traffic: Traffic | None, to: ScanOptions, spread: Sp
             from skyshrike.delivery.courier import delivering
 
             courier = stack.enter_context(delivering(**to.urls, spool=to.spool, is_live=is_live))
-        spread(running, to, courier, keep_for_report)
+        left_out = spread(running, to, courier, keep_for_report)
         account = running.summary
+        account = msgspec.structs.replace(account, evictions=account.evictions | +left_out)
         if to.report and traffic:
             from skyshrike.sinks.report.scan import scan_page
 
@@ -68,11 +70,12 @@ def give_out(running: Scan, traffic: Traffic | None, to: ScanOptions, spread: Sp
 
 def spread_finished(
     running: Scan, to: ScanOptions, courier: "Courier | None", listener: Listener
-) -> None:
+) -> Counter[str]:
     with output(to.out) as file:
         incidents = _with_progress(running, None if to.format_name == "table" else file)
         listeners = [listener, courier.send] if courier else [listener]
         writer(FORMATS[to.format_name].write)(passing(incidents, listeners), file)
+    return Counter()
 
 
 def passing(incidents: Iterable[Incident], listeners: list[Listener]) -> Iterator[Incident]:

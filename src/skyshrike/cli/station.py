@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from skyshrike.cli.help import PlainCommand
 from skyshrike.cli.messages import say
 from skyshrike.cli.options import output
 from skyshrike.errors import InputError, missing_extra
@@ -66,7 +67,7 @@ def serve(
         ),
     ] = 365,
 ) -> None:
-    """Collect the sensors' incidents, and serve the console and the API."""
+    """Collect the sensors' incidents, and serve the console and API."""
     context.obj = db
     if context.invoked_subcommand:
         return
@@ -94,7 +95,7 @@ def serve(
         listener.serve(app)
 
 
-@station.command()
+@station.command(cls=PlainCommand)
 def token(
     context: typer.Context,
     name: Name,
@@ -109,7 +110,7 @@ def token(
     say(f"a token for the {role} {name} in {store.database.place}; keep it, as it is shown once")
 
 
-@station.command()
+@station.command(cls=PlainCommand)
 def tokens(context: typer.Context, db: Db = None) -> None:
     """List the tokens."""
     with _open(context, db) as store:
@@ -122,17 +123,19 @@ def tokens(context: typer.Context, db: Db = None) -> None:
         say(f"{store.database.place} has no tokens; make one with `skyshrike station token`")
 
 
-@station.command()
+@station.command(cls=PlainCommand)
 def revoke(context: typer.Context, name: Name, db: Db = None) -> None:
     """End a name's tokens and sessions at once. Its reports and verdicts stay."""
     with _open(context, db) as store:
         say(f"revoked {counted(store.tokens.revoke(name), 'token')} of {name}")
 
 
-@station.command()
+@station.command(cls=PlainCommand)
 def link(
     context: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="[NAME]", help="Of an analyst.")] = OWNER,
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help=f"Of an analyst.  [default: {OWNER}]")
+    ] = OWNER,
     url: Annotated[
         str | None,
         typer.Option("--url", metavar="URL", help="The station's address, if behind a proxy."),

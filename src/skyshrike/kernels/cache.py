@@ -10,6 +10,7 @@ import os
 import pickle
 import re
 import sys
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,6 +31,8 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"\n *+(?:from ([\w.]+) )?import (\([^)]*\)|.*)")
 _NAMED = re.compile(r'"(skyshrike\.[\w.]+):')  # as a catalogue names a function
 _CHECKSUM_BYTES = 4
+_OURS = "skyshrike.*-" + "[0-9a-f]" * 32
+_KEPT_UNUSED_S = 30 * 86_400  # by age, as two installs may share the folder
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +46,11 @@ class KernelCache(NullCache):
         self._sources = hashlib.sha256(sources.encode()).hexdigest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        path = self._path(signature, context)
         with suppress(OSError):
-            stored = self._path(signature, context).read_bytes()
+            os.utime(path)
+        with suppress(OSError):
+            stored = path.read_bytes()
             checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if code and checksum == _checksum(code):  # damaged machine code would load, and run
                 return CompileResult._rebuild(context, *pickle.loads(code))
@@ -56,6 +62,7 @@ class KernelCache(NullCache):
         code = numba.core.serialize.dumps(compiled._reduce())
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _prune(path.parent)
             with replacing(path) as scratch:
                 scratch.write_bytes(_checksum(code) + code)
         except OSError as error:
@@ -73,6 +80,14 @@ class KernelCache(NullCache):
 
 def _checksum(code: bytes) -> bytes:
     return zlib.crc32(code).to_bytes(_CHECKSUM_BYTES)
+
+
+@cache
+def _prune(folder: Path) -> None:
+    for path in folder.glob(_OURS):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _KEPT_UNUSED_S:
+                path.unlink()
 
 
 @cache

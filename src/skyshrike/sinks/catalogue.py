@@ -22,7 +22,7 @@ FORMATS = {
     "json": Format("json_lines:write_json", ".json .jsonl .ndjson"),
     "eve": Format("eve:write_eve", health="eve:write_health"),
     "csv": Format("spreadsheet:write_csv", ".csv", live="spreadsheet:write_live_csv"),
-    "geojson": Format("geojson:write_geojson", ".geojson", live="geojson:write_latest_geojson"),
+    "geojson": Format("geojson:write_geojson", ".geojson"),
 }
 
 

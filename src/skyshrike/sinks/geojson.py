@@ -30,7 +30,7 @@ class LiveMap:
 
     def __init__(self) -> None:
         self._latest: dict[str, Incident] = {}
-        self._has_news, self._crowded_out = True, 0
+        self._has_news, self.crowded_out = True, 0
 
     def follow(self, revisions: Iterable[Incident]) -> Iterable[Incident]:
         for incident in revisions:
@@ -40,6 +40,9 @@ class LiveMap:
             if len(self._latest) > MOST_LIVE_INCIDENTS:
                 self._make_way()
         return self._latest.values()
+
+    def write_last(self, revisions: Iterable[Incident], out: TextIO) -> None:
+        write_geojson(self.follow(revisions), out)
 
     def save(self, path: Path) -> None:
         """A collection cannot be added to, so the file is replaced."""
@@ -53,14 +56,10 @@ class LiveMap:
         least = min(self._latest.values(), key=lambda one: (not one.is_final, one.severity.rank))
         del self._latest[least.id]
         if not least.is_final:
-            self._crowded_out += 1
-            if self._crowded_out.bit_count() == 1:
-                times = counted(self._crowded_out, "time")
+            self.crowded_out += 1
+            if self.crowded_out.bit_count() == 1:
+                times = counted(self.crowded_out, "time")
                 log.warning(f"warning: the map is full, and has left out an open incident {times}")
-
-
-def write_latest_geojson(revisions: Iterable[Incident], out: TextIO) -> None:
-    write_geojson(LiveMap().follow(revisions), out)
 
 
 def _features(incident: Incident) -> Iterator[dict[str, Any]]:
