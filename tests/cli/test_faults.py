@@ -108,6 +108,11 @@ def test_a_full_standard_output_is_an_error(process, arguments):
     assert (status, "output: No space left on device" in line) == (2, True)
 
 
+def test_a_closed_standard_input_is_not_waited_for(process):
+    status, [line] = process("scan -", preexec_fn=lambda: os.close(0))
+    assert (status, "empty" in line) == (2, True)
+
+
 def test_a_closed_standard_error_costs_no_result(process, closed_pipe, tmp_path):
     assert process("scan demo.pcap --out old --format json", stderr=closed_pipe) == (0, [])
     assert len((tmp_path / "old").read_text().splitlines()) == 3

@@ -81,7 +81,7 @@ def test_an_unread_output_holds_up_neither_receivers_nor_the_end(watching, web, 
     os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
     assert not select.select([], [writing], [], 0)[1]
     sensor = watching("-", "--webhook", web.url, "--summary", "sum.json", stdout=writing)
-    sensor.feed(scans(tmp_path, range(3)))
+    sensor.feed(scans(tmp_path, range(8)))
     sensor.until(lambda: len(winners(web.accepted)) > 1)
     sensor.process.terminate()
     until((tmp_path / "sum.json").exists)

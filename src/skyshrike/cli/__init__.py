@@ -11,6 +11,7 @@ from skyshrike.files import remove_scratch
 
 
 def main() -> NoReturn:
+    _fill_closed_streams()
     leave_on_signals()  # before the other imports, so that Ctrl-C in them shows no traceback
     # A kernel that returns must not wait the default 5 ms for the interpreter's lock.
     sys.setswitchinterval(0.0002)
@@ -27,3 +28,10 @@ def main() -> NoReturn:
             stream.flush()
     remove_scratch()  # of any thread that a failure has left at work
     os._exit(status)  # taking Numba apart would add a tenth to a small scan
+
+
+def _fill_closed_streams() -> None:
+    """Or the next file or socket to be opened would be taken for standard input or output."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)
