@@ -1,4 +1,4 @@
-"""Small pieces of the sentences that detectors and sinks write."""
+"""Small pieces of the sentences in incidents, warnings and errors."""
 
 MAC_COLONS = 5
 
@@ -9,6 +9,15 @@ def counted(count: float, noun: str) -> str:
     ('1 port', '1,500 ports')
     """
     return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    """
+    >>> listed(["a", "b", "c"], most=2)
+    "'a', 'b' and 1 more"
+    """
+    others = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + others
 
 
 def is_mac(address: str) -> bool:

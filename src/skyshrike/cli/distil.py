@@ -40,7 +40,7 @@ def distil(
     from skyshrike.methods.model_file import save_model
     from skyshrike.methods.progress import Progress
     from skyshrike.tables import read_for
-    from skyshrike.tables.naming import listed
+    from skyshrike.words import listed
 
     path = model_path(model_file)
     protect([path, table_file, test], out)

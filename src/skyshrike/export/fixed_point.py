@@ -14,7 +14,7 @@ from typing import Self
 from skyshrike.errors import InputError
 from skyshrike.export.c_text import number
 from skyshrike.methods.dbn_rules.tree import Tree, forks
-from skyshrike.tables.naming import listed
+from skyshrike.words import listed
 
 MOST_DECIMALS = 18  # 10**18 is the greatest power of ten in 64 bits
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from skyshrike.methods.model import Model
 from skyshrike.tables.label_columns import is_label_name
-from skyshrike.tables.naming import listed
+from skyshrike.words import listed
 
 LONGEST_NAME = 40  # in a message
 

@@ -12,7 +12,7 @@ from skyshrike.flowlogs.eve import EVE
 from skyshrike.flowlogs.format import Format
 from skyshrike.flowlogs.zeek import ZEEK
 from skyshrike.tables.header import Header, find_header
-from skyshrike.tables.naming import listed
+from skyshrike.words import listed
 
 FORMATS = ZEEK, EVE, ARGUS, CIC_PORT, CIC
 ZEEK_MARK = b"#"

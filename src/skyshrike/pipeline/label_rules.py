@@ -18,8 +18,9 @@ from skyshrike.flowlogs.times import Times
 from skyshrike.site.parties import Party, read_party
 from skyshrike.tables.exclusions import words
 from skyshrike.tables.grid import Part
-from skyshrike.tables.naming import listed, named_parts
+from skyshrike.tables.naming import named_parts
 from skyshrike.tables.source import open_grid
+from skyshrike.words import listed
 
 MOST_RULES = 10_000
 SPELLINGS = {

@@ -12,11 +12,10 @@ from skyshrike.errors import InputError
 from skyshrike.pipeline.label_rules import Rule, Rules
 from skyshrike.site.parties import Party
 from skyshrike.tables.labels import NORMAL
-from skyshrike.tables.naming import listed
 from skyshrike.times import as_text, from_nanoseconds
 from skyshrike.views.addresses import Addresses
 from skyshrike.views.learnable import Learnable
-from skyshrike.words import counted
+from skyshrike.words import counted, listed
 
 MOST_LISTED = 5
 SLACK_NS = 1_000_000  # an incident's end is cut to the millisecond

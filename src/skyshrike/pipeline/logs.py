@@ -17,14 +17,13 @@ from skyshrike.pipeline.log_lookout import LogLookout
 from skyshrike.pipeline.source import Sighting
 from skyshrike.pipeline.threads import available_cores
 from skyshrike.summary import InputSummary, Summary
-from skyshrike.tables.naming import listed
 from skyshrike.times import from_nanoseconds
 from skyshrike.views.hosts.scopes import SOURCES, TARGETS, Scope
 from skyshrike.views.hosts.tracking import WINDOW
 from skyshrike.views.hosts.view import hosts_frame
 from skyshrike.views.shards import Limits
 from skyshrike.views.watch import Watch
-from skyshrike.words import counted
+from skyshrike.words import counted, listed
 
 NO_PACKETS = "flow logs have no packets"
 

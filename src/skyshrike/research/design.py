@@ -14,8 +14,7 @@ from skyshrike.methods.schema import draw_schema, name_key
 from skyshrike.research.dataset import Dataset, group_numbers
 from skyshrike.research.splits import Split, hold_out
 from skyshrike.tables import Table, read_like
-from skyshrike.tables.naming import listed
-from skyshrike.words import counted
+from skyshrike.words import counted, listed
 
 UNSW_TRAINING_ROWS, UNSW_TESTING_ROWS = 175_341, 82_332  # as its authors describe them
 

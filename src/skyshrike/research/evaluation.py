@@ -12,8 +12,7 @@ from skyshrike.methods.predictor import UNKNOWN
 from skyshrike.research.intervals import Headlines, flattened, headlines
 from skyshrike.research.metrics import Confusion, tally
 from skyshrike.research.text import TITLES, aligned, percent, span
-from skyshrike.tables.naming import listed
-from skyshrike.words import counted
+from skyshrike.words import counted, listed
 
 CLASS_FIGURES = ("precision", "recall", "f1", "false_positive_rate")
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from skyshrike.methods.labels import is_normal
 from skyshrike.tables.layouts import Layout
-from skyshrike.tables.naming import listed
+from skyshrike.words import listed
 
 SAMPLED_ROWS = 1000  # of each class
 FEWEST_ROWS = 10  # of a class that is judged

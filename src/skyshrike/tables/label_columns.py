@@ -9,7 +9,7 @@ from skyshrike.methods.schema import name_key
 from skyshrike.tables.exclusions import excluded_by_cells, words
 from skyshrike.tables.labels import BINARY, CATEGORY, MOST_CLASSES, label_texts, names_attacks
 from skyshrike.tables.layouts import UNKNOWN, Layout
-from skyshrike.tables.naming import listed
+from skyshrike.words import listed
 
 _CERTAIN = re.compile(
     r"((binary|multi|true|detailed|class|attack)_?)?(labels?|class)|ground_truth"

@@ -12,7 +12,7 @@ from skyshrike.tables.cells import categories
 from skyshrike.tables.exclusions import words
 from skyshrike.tables.grid import Remarks
 from skyshrike.tables.layouts import UNKNOWN, Layout
-from skyshrike.tables.naming import listed
+from skyshrike.words import listed
 
 BINARY, CATEGORY = TASKS = "binary", "category"
 NORMAL, ATTACK, DRONE = "normal", "attack", "drone"

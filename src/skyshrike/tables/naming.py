@@ -8,6 +8,7 @@ import polars as pl
 from skyshrike.errors import InputError
 from skyshrike.methods.schema import name_key
 from skyshrike.tables.grid import Grid, Part
+from skyshrike.words import listed
 
 _PATTERN = re.compile(r"^(\*|\^.*\$)$")  # Polars takes such a name for many columns
 
@@ -43,12 +44,3 @@ def find_columns(wanted: list[str], grid: Grid) -> list[str]:
             " give a table with the columns that it was trained on"
         )
     return list(found.values())
-
-
-def listed(names: list[str], most: int = 5) -> str:
-    """
-    >>> listed(["a", "b", "c"], most=2)
-    "'a', 'b' and 1 more"
-    """
-    others = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + others

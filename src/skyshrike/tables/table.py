@@ -27,9 +27,10 @@ from skyshrike.tables.label_columns import (
 from skyshrike.tables.labels import TASKS, label_texts, task_of, to_classes, to_known_classes
 from skyshrike.tables.layouts import Layout
 from skyshrike.tables.matlab import MATRICES
-from skyshrike.tables.naming import column_names, listed, named_parts
+from skyshrike.tables.naming import column_names, named_parts
 from skyshrike.tables.source import open_grid
 from skyshrike.tables.streaming import Selection
+from skyshrike.words import listed
 
 TWIN = "twin of the label"
 CELL_BYTES = 16  # so that a long text counts as several cells

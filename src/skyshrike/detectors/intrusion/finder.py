@@ -17,9 +17,9 @@ from skyshrike.errors import InputError
 from skyshrike.incident import Severity
 from skyshrike.methods.model import Model
 from skyshrike.site import Site
-from skyshrike.tables.naming import listed
 from skyshrike.views.addresses import Addresses
 from skyshrike.views.learnable import Learnable, nearest_view
+from skyshrike.words import listed
 
 KIND = "intrusion"
 RELIABILITY = 0.8
