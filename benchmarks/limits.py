@@ -34,7 +34,7 @@ class Case(NamedTuple):
 WITH_SITE, WITH_RULES = "scan attack.pcap --site input", "scan attack.pcap --rules input"
 WITH_MODEL, TRAIN = "scan attack.pcap --model input", "train input --out model"
 CASES = {
-    "capture bomb, 8 GiB": Case(inputs.capture_bomb, "unpack"),
+    "capture bomb, 8 GiB": Case(inputs.capture_bomb, "unpacks"),
     "capture bomb of empty frames": Case(inputs.empty_frames, "skipped"),
     "onboard log of 8 GiB": Case(inputs.huge_onboard_log, "1 GiB"),
     "flow log bomb, one line of 8 GiB": Case(inputs.line_bomb, "line"),

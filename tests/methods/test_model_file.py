@@ -94,6 +94,15 @@ def test_a_huge_file_is_refused_unread(path):
     assert_refused(path, "over 1 GiB")
 
 
+def test_an_empty_array_of_endless_rows_is_refused(path):
+    model = load_model(FORMAT_1 / "dbn-rules-paper.safetensors")
+    coder = model.predictor.coder
+    last = coder.layers[-1]._replace(bias=np.empty((1 << 40, 0)))
+    rules = replace(model.predictor, coder=replace(coder, layers=(*coder.layers[:-1], last)))
+    save_model(replace(model, predictor=rules), path)
+    assert_refused(path, "damaged")
+
+
 def test_a_card_that_could_not_be_printed_as_json_is_refused(path):
     save_model(model_of(published_model(), Card("ebrb", settings={"step": np.inf})), path)
     assert_refused(path, "damaged")

@@ -59,7 +59,7 @@ def load_model(path: Path | str) -> Model:
 
 def _load(path: Path) -> Model:
     path.open("rb").close()  # safetensors reports a folder or a refusal under another name
-    if path.stat().st_size > MOST_BYTES:
+    if (size := path.stat().st_size) > MOST_BYTES:
         raise InputError(f"over {MOST_BYTES >> 30} GiB; check that it is the file you meant")
     with safe_open(path, framework="numpy") as file:
         text = (file.metadata() or {}).get(METADATA_KEY)
@@ -73,6 +73,8 @@ def _load(path: Path) -> Model:
         tensors = {name: file.get_tensor(name) for name in file.offset_keys()}
     if document.pop("checksum") != _checksum(document, tensors):
         raise InputError("damaged, as its checksum does not match; copy or train it again")
+    if any(length > size for tensor in tensors.values() for length in tensor.shape):
+        raise ValueError("an empty array takes no room, however many rows it declares")
 
     card = msgspec.convert(document["card"], Card)
     if card.role != "feedback":  # whose card holds incidents, and is never printed
