@@ -37,6 +37,12 @@ def test_a_close_leaves_no_leftover_and_a_lone_syn_is_finite(flows_of):
     assert flows.null_count().sum_horizontal().item() == 0
 
 
+@pytest.mark.parametrize(("idle_s", "late_s", "flows"), [(5, 15, 1), (5, 25, 2), (1, 8, 2)])
+def test_a_closed_connection_waits_20_s_if_an_open_one_would(save, idle_s, late_s, flows):
+    frames = [*spaced(connection()), frame(late_s, tcp("A"))]
+    assert len(read(save(pcap(frames)), idle_s=idle_s)[0]) == flows
+
+
 def test_one_fin_does_not_end_a_flow(flows_of):
     frames = [*spaced(connection()[:6]), frame(100, tcp("PA", b"more", back=True))]
     assert flows_of(frames).select("packets_back", "closed").rows() == [(3, False)]

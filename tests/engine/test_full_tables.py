@@ -5,7 +5,7 @@ import struct
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scapy.layers.dot11 import Dot11, Dot11Elt, Dot11ProbeResp
+from scapy.layers.dot11 import Dot11, Dot11Deauth, Dot11Disas, Dot11Elt, Dot11ProbeResp
 
 import skyshrike
 from skyshrike.pipeline.scan import Scan
@@ -92,21 +92,40 @@ def test_fragments_whose_first_found_no_room_are_counted(save, monkeypatch):
 
 def test_frames_forgotten_before_their_copies_could_come_are_counted(save, monkeypatch):
     monkeypatch.setattr(copies, "REMEMBERED_FRAMES", 4)
-    heard = spaced(udp(number=number) for number in range(10))
+    heard = spaced((udp(number=number) for number in range(10)), 0.001)
     first = save(pcap(heard))
     assert read([first, save(pcap(heard[:1]))])[1].evictions == {"copies": 6}
     assert not read([first, save(pcap([frame(9, udp())]))])[1].evictions
 
 
-def answer(name, timestamp=1, flags=0):
+def test_a_busy_capture_with_a_copy_fills_no_table(save):
+    heard = spaced((udp(number=number) for number in range(20_000)), 1 / 50_000)
+    summary = read([save(pcap(heard)), save(pcap(heard[:1]))])[1]
+    assert (summary.duplicates, summary.evictions) == (1, {})
+
+
+def managing(body, flags=0):
     header = Dot11(addr1=CLIENT_MAC, addr2=SERVER_MAC, addr3=SERVER_MAC, SC=16, FCfield=flags)
-    return radiotap(bytes(header / Dot11ProbeResp(timestamp=timestamp) / Dot11Elt(ID=0, info=name)))
+    return radiotap(bytes(header / body))
 
 
-@pytest.mark.parametrize("forged", [b"field-office-2", b"Field-office-1", b"field-office-1 "])
-def test_a_frame_that_only_borrows_anothers_header_is_no_copy(save, forged):
-    true = answer(b"field-office-1")
-    adapters = [save(pcap(spaced(heard), RADIOTAP)) for heard in ([true], [answer(forged)], [true])]
+def answer(name, timestamp=1, flags=0):
+    return managing(Dot11ProbeResp(timestamp=timestamp) / Dot11Elt(ID=0, info=name), flags)
+
+
+FORGERIES = {
+    "last byte": (answer(b"field-office-1"), answer(b"field-office-2")),
+    "earlier byte": (answer(b"field-office-1"), answer(b"Field-office-1")),
+    "length": (answer(b"field-office-1"), answer(b"field-office-1 ")),
+    "reason": (managing(Dot11Deauth(reason=3)), managing(Dot11Deauth(reason=7))),
+    "subtype": (managing(Dot11Disas(reason=3)), managing(Dot11Deauth(reason=3))),
+}
+
+
+@pytest.mark.parametrize("difference", FORGERIES)
+def test_a_frame_that_only_borrows_anothers_header_is_no_copy(save, difference):
+    true, forged = FORGERIES[difference]
+    adapters = [save(pcap(spaced([heard]), RADIOTAP)) for heard in (true, forged, true)]
     assert len(skyshrike.features(adapters, view="radio")) == 2
 
 

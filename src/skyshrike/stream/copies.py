@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skyshrike.capture.frames import NS_PER_S
+from skyshrike.decode import wifi
 from skyshrike.decode.records import SNAPPED, Content, Kind, Radio
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, step, widen
@@ -13,10 +14,13 @@ from skyshrike.kernels.recent import WAYS, first_way, new_recent, replace
 from skyshrike.kernels.wire import Bytes, read_i64_le, read_u8
 
 SAME_FRAME_NS = NS_PER_S // 4  # covers the skew between two machines' clocks
+# Most copies come this soon. Chance alone forgets a few older frames while the table has room.
+PROMPT_COPY_NS = NS_PER_S // 32
 REMEMBERED_FRAMES = 1 << 17
 SENDINGS = 4  # of one frame that an adapter may hear before a slower one hears the first
 GROUP = 32  # packets, whose waits for memory overlap
-LASTING_AT = 32  # in a management frame: past its header, and the time that a retry stamps anew
+STAMPED = 0x50, 0x80  # the first byte of a probe response, and of a beacon
+STAMP_BYTES = 8  # behind their header: a time, which a retry stamps anew
 
 NEW, RETRANSMITTED, DUPLICATE = range(3)
 
@@ -42,8 +46,9 @@ def may_be_copy(packet: Record, several_adapters: bool) -> bool:
 @inline
 def _digest_of(packet: Record, data: Bytes) -> int:
     """Of what a management frame says, as a forger can give its own the header of a true one."""
-    start, end = packet.body_at + LASTING_AT, widen(packet.body_at) + packet.body_bytes
-    digest = 0
+    start, end = widen(packet.body_at), widen(packet.body_at) + packet.body_bytes
+    digest = read_u8(data, start)
+    start += wifi.HEADER_BYTES + STAMP_BYTES * (digest in STAMPED)
     for at in range(start, end - 7, 8):
         digest += mix(read_i64_le(data, at), end - at)
     for at in range(max(start, end - 7), end):
@@ -79,7 +84,7 @@ def foresee(heard: Heard, group: np.ndarray, data: Bytes, several_adapters: bool
 def classify(heard: Heard, packet: Record, key: int, counts: Record) -> int:
     place, previous, forgotten = replace(heard.frames, key, packet.clock)
     if counts.duplicates or counts.retransmissions:  # where none come, forgetting costs nothing
-        counts.copies += packet.clock - forgotten <= SAME_FRAME_NS
+        counts.copies += packet.clock - forgotten <= PROMPT_COPY_NS
     is_recent = abs(packet.clock - previous) <= SAME_FRAME_NS
     sendings, adapter = heard.sendings[place].adapters, 1 << (packet.adapter & 63)
     for at in range(SENDINGS):

@@ -43,9 +43,8 @@ def flow_key(table: Any, packet: Record) -> int:
 @inline
 def timeout_ns(idle_ns: int, protocol: int, is_closed: bool) -> int:
     """The silence that ends a flow."""
-    if is_closed:
-        return min(idle_ns, LINGER_NS)
-    return idle_ns * (TCP_PATIENCE if protocol == TCP else 1)
+    patience_ns = idle_ns * (TCP_PATIENCE if protocol == TCP else 1)
+    return min(patience_ns, LINGER_NS) if is_closed else patience_ns
 
 
 @inline
