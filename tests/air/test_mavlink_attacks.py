@@ -324,6 +324,20 @@ def test_invented_senders_are_counted_and_hide_no_order(tmp_path, is_one_place):
     assert scan.summary.evictions["telemetry"] > 20_000
 
 
+def test_a_link_that_begins_amid_invented_vehicles_is_followed(tmp_path):
+    frame = Sender(7, 1).send(0, "HEARTBEAT", type=2, autopilot=3).frame
+    crowd = [
+        Sent(at, frame, Route(host(f"11.{n >> 16}.{n >> 8 & 255}.{n & 255}"), STATION, 1, 2))
+        for n, at in enumerate(times(41.5, 50.5, per_s=10_000))
+    ]
+    order = Sender(254, 1, route=SIDE).command(ATTACK_S, 21)
+    link = vehicle(start_s=42)[::5], station(start_s=42)  # heartbeats alone
+    write_datagrams(tmp_path / "capture", spliced(*link, crowd, [order]))
+    with pytest.warns(UserWarning, match="tables were full"):
+        found = [one for one in skyshrike.scan(tmp_path / "capture") if one.kind == INJECTION]
+    assert only(found, INJECTION).source == OTHER.ip
+
+
 @pytest.mark.parametrize(("command", "kind"), [(21, INJECTION), (512, "flood")])
 def test_a_stranger_s_commands_by_the_hundred_are_one_incident(written, command, kind):
     stranger = Sender(254, 1, route=SIDE)

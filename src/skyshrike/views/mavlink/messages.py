@@ -25,7 +25,8 @@ class Messages:
 
     @property
     def evictions(self) -> int:
-        tables = self._streams, self._sessions.places, self._sessions.autopilots
+        sessions = self._sessions
+        tables = self._streams, sessions.places, sessions.autopilots, sessions.vehicles
         return sum(table.evictions for table in tables)
 
     def of(self, batch: Batch) -> np.ndarray:

@@ -12,7 +12,7 @@ from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_record, record_type
 from skyshrike.kernels.wire import read_u32_le
-from skyshrike.views.mavlink.keyed import Table, find_row, known_row, new_keyed, new_keys
+from skyshrike.views.mavlink.keyed import Table, find_row, known_row, new_keyed
 from skyshrike.views.mavlink.layouts import id_of, id_set, is_among, offset_of
 from skyshrike.views.mavlink.records import LATEST_COPY_NS, Leap, address_key
 
@@ -36,13 +36,13 @@ _AUTOPILOT = record_type(uptime="i8", boot="i8", former_boot="i8", former_sessio
 class Sessions(NamedTuple):
     places: Table
     autopilots: Table
-    vehicles: np.ndarray  # the addresses that an autopilot has reported from
+    vehicles: Table  # only its keys: the addresses that an autopilot has reported from
     latest: Record
 
 
 def new_sessions() -> Sessions:
     tables = new_keyed(PLACES, _PLACE), new_keyed(PLACES, _AUTOPILOT)
-    return Sessions(*tables, new_keys(PLACES), new_record(_PLACE))
+    return Sessions(*tables, new_keyed(PLACES, _PLACE), new_record(_PLACE))
 
 
 @kernel
@@ -51,7 +51,7 @@ def assign_sessions(messages: np.ndarray, sessions: Sessions) -> None:
     for at in range(len(messages)):
         message = messages[at]
         is_report = _is_report(message)
-        _locate(message, is_report, sessions.vehicles, places.counts)
+        _locate(message, is_report, sessions.vehicles)
         row, is_new = find_row(places.keys, places.counts, message.place, message.clock)
         place = places.rows[row]
         if is_new:
@@ -79,15 +79,16 @@ def _is_report(message: Record) -> bool:
 
 
 @inline
-def _locate(message: Record, is_report: bool, vehicles: np.ndarray, counts: Record) -> None:
+def _locate(message: Record, is_report: bool, vehicles: Table) -> None:
     if not message.protocol:
         message.place, message.inbound = mix(2, widen(message.input)), True
         return
     source = address_key(message.source_high, message.source_low)
     target = address_key(message.target_high, message.target_low)
     if is_report:
-        find_row(vehicles, counts, source, message.clock)
-    from_vehicle, to_vehicle = known_row(vehicles, source) >= 0, known_row(vehicles, target) >= 0
+        find_row(vehicles.keys, vehicles.counts, source, message.clock)
+    from_vehicle = known_row(vehicles.keys, source) >= 0
+    to_vehicle = known_row(vehicles.keys, target) >= 0
     if from_vehicle == to_vehicle:  # neither is known yet, or one of them is a router
         to_vehicle = message.from_ground
     message.place = target if to_vehicle else source
