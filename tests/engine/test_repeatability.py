@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
 
+import skyshrike
+from skyshrike.pipeline import features, view_parts
 from skyshrike.samples import drone_link, write_pcap
 from tests.engine.traffic import frame, pcap, read, udp
 
@@ -38,6 +40,13 @@ def test_batch_size_and_threads_change_nothing(captures, view, caps):
         other, other_summary = read(captures, view, threads, batch_packets=batch_packets, **caps)
         assert_frame_equal(other, table, check_row_order=False, check_exact=True)
         assert other_summary == summary
+
+
+def test_hosts_that_start_together_keep_their_order_wherever_parts_end(captures, monkeypatch):
+    table = skyshrike.features(captures, "hosts")
+    monkeypatch.setattr(features, "BATCH_PACKETS", 130)
+    monkeypatch.setattr(view_parts, "PART_ROWS", 10)
+    assert_frame_equal(skyshrike.features(captures, "hosts"), table)
 
 
 def test_a_process_that_scans_again_and_again_does_not_swell(demo_capture):

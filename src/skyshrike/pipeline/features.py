@@ -79,6 +79,8 @@ def features(
 
 def _in_order(table: pl.DataFrame) -> pl.DataFrame:
     """Rows that stand for one frame or message have no `start`, and come in order already."""
+    if "role" in table:  # each part has its sources and then its targets, wherever it ends
+        return table.sort("start", "role", maintain_order=True)
     if "start" not in table or table["start"].is_sorted():
         return table
     return table.sort("start", maintain_order=True)
