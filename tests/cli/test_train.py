@@ -42,6 +42,14 @@ def test_it_says_what_it_read_and_records_the_task(cli, table, tmp_path):
     assert model.schema.classes == ("attack", "normal")
 
 
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_a_sample_with_one_row_of_each_attack_is_learned(command):
+    labels = [*["normal"] * 5, *(f"attack {number}" for number in range(22))]
+    flows(len(labels)).with_columns(label=pl.Series(labels)).write_csv("sample.csv")
+    command("train", "sample.csv", "--out", "m", "--method", "boosted")
+    assert set(load_model("m").schema.classes) == set(labels)
+
+
 def test_the_search_takes_its_options(cli, table, tmp_path):
     search = "--method", "flbs", "--preset", "paper", "--optimiser", "Firefly", "--budget", 3
     cli("train", table, "--out", "m", "--label", "verdict", *search)

@@ -22,13 +22,17 @@ class Formula(Predictor):
         return []
 
 
-def explain(attack, row):
+def explain(attack, row, **options):
     schema = Schema(tuple(Column(f"x{at}") for at in range(len(row))), ("dos", "scan", "Normal"))
-    return Model(Card("formula"), schema, Formula(attack), np.zeros((3, len(row)))).explain(row)
+    model = Model(Card("formula"), schema, Formula(attack), np.zeros((3, len(row))))
+    return model.explain(row, **options)
 
 
-def test_two_features_split_what_they_do_together():
-    verdict = explain(lambda x: 0.1 + 0.8 * x[:, 0] * x[:, 1] - 0.05 * x[:, 2], [1, 1, 1, np.nan])
+@pytest.mark.parametrize("orders", [0, 1, 64])
+def test_two_features_split_what_they_do_together(orders):
+    verdict = explain(
+        lambda x: 0.1 + 0.8 * x[:, 0] * x[:, 1] - 0.05 * x[:, 2], [1, 1, 1, np.nan], orders=orders
+    )
     shares = {cause.feature: cause.share for cause in verdict.causes}
     assert shares == pytest.approx({"x0": 0.4, "x1": 0.4, "x2": -0.05})
     assert (verdict.compared_with, verdict.typical_belief) == ("Normal", 0.1)

@@ -149,7 +149,7 @@ def test_saved_labels_are_not_formulas(command, flows):
         (["flows.csv", "--test", "narrow.csv"], "no column 'rate'"),
         (["flows.csv", "--test", "bare.csv"], "no column of labels"),
         (["calm.csv"], "every row is 'normal'"),
-        (["measured.csv"], "30 rows have 30 different labels"),
+        (["measured.csv"], "60 rows have 60 different labels"),
         (["pair.csv"], "too few distinct rows"),
     ],
 )
@@ -157,6 +157,6 @@ def test_mistakes_are_named(command, flows, arguments, message):
     flows().drop("rate").write_csv("narrow.csv")
     flows().drop("label").write_csv("bare.csv")
     flows().filter(label="normal").write_csv("calm.csv")
-    flows(30).with_columns(label=np.arange(30) / 7).write_csv("measured.csv")
+    flows(60).with_columns(label=np.arange(60) / 7).write_csv("measured.csv")
     Path("pair.csv").write_text("x,label\n1.5,normal\n2.5,dos\n")
     assert re.search(message, command("compare", *arguments, status=2).err)

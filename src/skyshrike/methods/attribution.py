@@ -126,7 +126,7 @@ def _shapley(
     predictor: Predictor, label: int, start: Floats, row: Floats, most_orders: int
 ) -> tuple[Floats, float]:
     differing = np.flatnonzero((start != row) & ~(np.isnan(start) & np.isnan(row)))
-    orders = int(np.clip(MOST_CELLS // (len(differing) * len(row) + 1), 1, most_orders))
+    orders = max(min(MOST_CELLS // (len(differing) * len(row) + 1), most_orders), 1)
     random = np.random.default_rng(0)
     shuffles = [random.permutation(differing) for _ in range(orders)]
     walks = np.array([order for shuffled in shuffles for order in (shuffled, shuffled[::-1])])

@@ -73,7 +73,8 @@ class Model:
     def explain(self, row: Any, orders: int = ORDERS) -> Verdict:
         """The causes of the verdict on one row: a sequence of values, or a frame of one row.
 
-        Fewer `orders`, in which the features are tried, are quicker and less exact.
+        The features are tried in so many `orders`, each also in reverse. Fewer are quicker and
+        less exact.
         """
         rows = self.schema.rows(row if hasattr(row, "columns") or np.ndim(row) == 2 else [row])
         if len(rows) != 1:

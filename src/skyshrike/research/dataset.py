@@ -16,7 +16,7 @@ from skyshrike.research.splits import Split
 from skyshrike.tables import Table
 
 FEWEST_SAMPLED = 4  # rows of a class
-FEW_CLASSES = 10  # a tiny table may have one row of each
+FEW_CLASSES = 50  # a sample may have one row of each, and KDD names 40 types
 
 
 @dataclass(frozen=True)
