@@ -42,7 +42,7 @@ def test_it_says_what_it_read_and_records_the_task(cli, table, tmp_path):
     assert model.schema.classes == ("attack", "normal")
 
 
-@pytest.mark.filterwarnings("ignore:The number of unique classes")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_sample_with_one_row_of_each_attack_is_learned(command):
     labels = [*["normal"] * 5, *(f"attack {number}" for number in range(22))]
     flows(len(labels)).with_columns(label=pl.Series(labels)).write_csv("sample.csv")

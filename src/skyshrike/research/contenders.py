@@ -1,6 +1,7 @@
 """Whatever can be fitted and scored: our methods, plain classifiers, and the user's own."""
 
 import sys
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -103,7 +104,9 @@ def teach(model: Any, data: Dataset, **options: Any) -> None:
     """Fit `model`. One that takes the types of attack is told them too."""
     if has_fit_parameter(model, "types"):
         options["types"] = data.types
-    model.fit(data.features, data.labels, **options)
+    with warnings.catch_warnings():  # `check_learnable` has judged that
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        model.fit(data.features, data.labels, **options)
 
 
 def failure_text(error: BaseException) -> str:
