@@ -18,12 +18,13 @@ def _subcommands(group: Any, parent: typer.Context) -> Iterator[str]:
     for name, command in getattr(group, "commands", {}).items():
         context = typer.Context(command, parent, name)
         title = context.command_path.removeprefix("skyshrike ")
-        yield f"\n## `{title}`\n\n{inspect.cleandoc(command.help)}\n"
+        usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+        yield f"\n## `{title}`\n\n{inspect.cleandoc(command.help)}\n\n`{usage}`\n"
         yield "| Takes | Meaning |\n|---|---|"
         for parameter in command.params:
             takes, meaning = parameter.get_help_record(context)
             if parameter.param_type_name == "argument":
-                takes = parameter.metavar + "..." * (parameter.nargs != 1)
+                takes, meaning = parameter.metavar, parameter.help or ""
             yield f"| `{_in_a_cell(takes)}` | {_in_a_cell(meaning)} |"
         yield from _subcommands(command, context)
 
