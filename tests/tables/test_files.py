@@ -52,6 +52,8 @@ COMPRESSIONS = {
     "bzip2": bz2.compress,
     "xz": lzma.compress,
     "zip": zipped,
+    "zip of bzip2": lambda data: zipped(data, method=zipfile.ZIP_BZIP2),
+    "zip of LZMA": lambda data: zipped(data, method=zipfile.ZIP_LZMA),
 }
 FORMATS = {"csv": TABLE.write_csv().encode(), "parquet": as_parquet(TABLE)}
 
@@ -68,6 +70,14 @@ def test_every_format_under_every_compression(read, form, compression, monkeypat
 def test_a_file_that_is_cut_off_is_refused(read, compression):
     with pytest.raises(InputError, match="its compression is cut off"):
         read(COMPRESSIONS[compression](FORMATS["csv"])[:-30])
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_zip_is_refused(read, method):
+    data = bytearray(zipped(FORMATS["csv"], ["table.csv"], method))
+    data[200:210] = bytes(10)
+    with pytest.raises(InputError, match="damaged"):
+        read(bytes(data))
 
 
 def test_parquet_types_become_numbers_and_text(read):
@@ -104,7 +114,7 @@ def test_a_mat_file_holds_two_tables(read, pack):
     [
         (zipped(b"", ["a.csv", "b.csv"]), "the zip holds 2 files"),
         (zipped(b"", ["xl/workbook.xml", "xl/styles.xml"]), "save the sheet as CSV"),
-        (zipped(b"", method=zipfile.ZIP_BZIP2), "other than deflate"),
+        (zipped(b"a").replace(b"\x14\0\0\0\x08", b"\x14\0\0\0\x09"), "method .* not supported"),
         (FORMATS["parquet"][:-30], "Parquet file that is cut off"),
         (as_matlab(other=np.ones((2, 2))), "no matrix data_tr"),
         (b"MATLAB 5.0 MAT-file" + bytes(200), "save it with -v7.3"),

@@ -93,6 +93,13 @@ def test_an_empty_row_keeps_its_place_in_a_stream_unless_it_only_pads_the_end(wr
     ]
 
 
+@pytest.mark.parametrize("columns", [["total_bytes"], TABLE.columns])
+def test_doubled_line_ends_give_a_stream_no_further_rows(write, columns):
+    text = TABLE[columns].write_csv(line_terminator="\r\r\n") + "\r\n\r\n"
+    stream = FeatureStream(Schema((Column("total_bytes"),), ("a", "b")), write(text))
+    assert pl.concat(stream).to_series().to_list() == TABLE["total_bytes"].to_list()
+
+
 def test_spellings_of_missing_and_infinite_values(read):
     spellings = {
         **dict.fromkeys(["", "NA", "n/a", "NaN", "null", "None", "?", "-", "#DIV/0!"]),

@@ -1,6 +1,8 @@
 """A file's content as a stream: plain, unpacked as a capture is, or alone in a zip."""
 
+import copy
 import io
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -8,12 +10,17 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import Any
 
-from skyshrike.capture.compression import MAGIC_BYTES, Unpacked, is_packed, unpacked
+from skyshrike.capture.compression import (
+    FIRST_PART_BYTES,
+    MAGIC_BYTES,
+    Unpacked,
+    is_packed,
+    unpacked,
+)
 from skyshrike.capture.frames import DamageError
 from skyshrike.errors import InputError
 
 ZIP_MAGICS = b"PK\x03\x04", b"PK\x05\x06"
-ZIP_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # Python unpacks the others without bound
 
 
 class PackingError(InputError):
@@ -36,7 +43,7 @@ def content_of(file: io.BufferedReader) -> Iterator[io.BufferedReader]:
             yield io.BufferedReader(_only_member(file))
     except DamageError as error:
         raise PackingError(f"{error}; copy it again") from None
-    except (EOFError, zlib.error, zipfile.BadZipFile) as error:
+    except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise PackingError(
             f"its compression is cut off or damaged ({error}); copy it again"
         ) from None
@@ -58,9 +65,25 @@ def _only_member(file: io.BufferedReader) -> Any:
         raise InputError("a zip cannot be read from a pipe; name the file")
     try:
         archive = zipfile.ZipFile(file)
-        return archive.open(_only_file(archive))
-    except (RuntimeError, UnicodeError, OSError) as error:  # a password, or a damaged index
+        return _opened(archive, _only_file(archive))
+    except (RuntimeError, UnicodeError, OSError) as error:  # a password, a rare method, damage
         raise InputError(f"the zip cannot be opened ({error}); unpack it first") from error
+
+
+def _opened(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Any:
+    """Except under deflate, zipfile unpacks all that it has read, however much that gives."""
+    if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return archive.open(member)
+    if member.compress_type == zipfile.ZIP_LZMA:  # which cannot pass about 7,000 to 1
+        file: Any = archive.open(member)
+        return _Raw(Unpacked(iter(lambda: file.read1(FIRST_PART_BYTES), b"")))
+    stored = copy.copy(member)  # bzip2 and zstd are as in a file of their own
+    stored.compress_type, stored.file_size = zipfile.ZIP_STORED, member.compress_size
+    del stored.CRC
+    file = archive.open(stored)
+    if content := unpacked(file.read(MAGIC_BYTES), file):
+        return _Raw(content)
+    raise NotImplementedError("its method of compression is not supported")
 
 
 def _only_file(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
@@ -73,6 +96,4 @@ def _only_file(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     ]
     if len(files) != 1:
         raise InputError(f"the zip holds {len(files)} files; unpack it and name one table")
-    if files[0].compress_type not in ZIP_METHODS:
-        raise InputError("the zip has a method other than deflate; unpack it first")
     return files[0]

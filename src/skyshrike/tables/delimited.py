@@ -116,7 +116,7 @@ def _data(rows: _Rows, header: Header, remarks: Remarks, keeps_gaps: bool) -> It
     is_undecoded = texts.str.contains(UNDECODED, literal=True)
     remarks.count("replaced bytes that are not UTF-8 in {}", "row", places.filter(is_undecoded))
     widths = texts.str.count_matches(mark, literal=True) + 1
-    strangers = _strangers(texts, between, widths < width, keeps_gaps)
+    strangers = _strangers(texts, between, widths < width, keeps_gaps and width > 1)
     for noun, is_stranger in strangers.items():
         remarks.count("skipped {}", noun, places.filter(is_stranger))
     is_data = ~pl.select(pl.any_horizontal(strangers.values())).to_series()

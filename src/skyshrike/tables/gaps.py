@@ -1,7 +1,8 @@
 """Gaps: rows of a text table whose cells are all there, and all empty.
 
 Among the data, a gap keeps its place, so that a result for each row lines up with the table.
-Below the data it is only a spreadsheet's padding.
+Below the data it is only a spreadsheet's padding. A blank line is no gap, even in a table of one
+column, as doubled line ends put one after every row.
 """
 
 from collections.abc import Iterator
