@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,7 +17,7 @@ from skyshrike.pipeline import log_feed
 from skyshrike.pipeline.inputs import open_source
 from skyshrike.pipeline.scan import Scan
 from skyshrike.views.shards import Limits
-from tests.flowlogs.writers import WRITERS, download, port_scan, syn_flood, zeek, zeek_rows
+from tests.flowlogs.writers import WRITERS, download, eve, port_scan, syn_flood, zeek, zeek_rows
 
 
 class Follower:
@@ -142,13 +143,72 @@ def test_logs_that_appear_in_a_folder_are_read_but_not_their_copies(save, name):
     assert sorted(names) == ["dns.log", "monday", "sent in.gz", "tuesday"]
 
 
+def rotate(log, copies, packs):
+    """As logrotate does, with or without `copytruncate` and `compress`."""
+    for old in sorted(log.parent.glob(f"{log.name}.*"), reverse=True):
+        old.rename(old.with_name(re.sub(r"\d", lambda age: str(int(age[0]) + 1), old.name)))
+    (shutil.copy if copies else os.rename)(log, first := Path(f"{log}.1"))
+    log.write_text("")
+    if packs:
+        Path(f"{first}.gz").write_bytes(gzip.compress(first.read_bytes()))
+        first.unlink()
+
+
+@pytest.mark.parametrize("copies", [False, True])
+@pytest.mark.parametrize("packs", [False, True])
+def test_every_record_is_read_once_through_logrotate(save, copies, packs):
+    flows, log = port_scan(ports=120), save("", "logs/eve.json")
+    follower = Follower(log.parent)
+    follower.catch_up()
+    for first, seen in (0, 0), (30, 2), (60, 20), (90, 30):
+        append(log, eve(flows[first : first + seen]))
+        follower.catch_up()
+        append(log, eve(flows[first + seen : first + 30]))
+        rotate(log, copies, packs)
+        follower.catch_up()
+    assert follower.finish() == list(range(1, 121))
+    assert follower.source.summary.rows == 120
+
+
+def test_every_record_is_read_once_through_zeekctl(save, caplog):
+    flows, log = port_scan(ports=120), save(zeek([]), "spool/conn.log")
+    archive = save(gzip.compress(zeek([]).encode()), "logs/conn.log.gz").parent
+    (archive / "current").symlink_to(log.parent)
+    follower = Follower([archive, archive / "current"])
+    for hour, (first, last) in enumerate([(0, 3), (3, 100), (100, 120)]):
+        save(zeek(flows[first : first + 2]), "spool/conn.log")
+        follower.catch_up()
+        append(log, zeek_rows(flows[first + 2 : last]) + "#close\tnow\n")
+        closed = log.rename(log.with_name(f"conn.2026-05-05-0{hour}-00-00.log"))
+        if hour:
+            follower.catch_up()
+        save(gzip.compress(closed.read_bytes()), f"logs/2026-05-05/conn.0{hour}:00:00.log.gz")
+        closed.unlink()
+        follower.catch_up()
+    assert follower.finish() == list(range(1, 121))
+    assert follower.source.summary.rows == 120
+    assert caplog.text.count("a link to a folder is not followed") == 1
+
+
+def test_a_new_log_that_is_only_named_like_a_copy_is_followed(save):
+    flows = port_scan(ports=3)
+    follower = Follower(save(zeek(flows[:1]), "logs/flows.log").parent)
+    follower.catch_up()
+    second = save(zeek(flows[1:2]), "logs/flows-2.log")
+    follower.catch_up()
+    append(second, zeek_rows(flows[2:]))
+    assert follower.finish() == [1, 2, 3]
+
+
 def test_a_new_log_that_is_unusable_is_warned_of_at_once(save, caplog):
     follower = Follower(save(zeek([]), "logs/conn.log").parent)
     follower.catch_up()
     save(zeek(port_scan()).replace("orig_pkts", "other"), "logs/other.log")
+    save(gzip.compress(zeek(syn_flood(seconds=8)).encode())[:-4], "logs/cut.gz")
     follower.catch_up()
+    assert "cut.gz: its compression is cut off" in caplog.text
     assert "other.log: the Zeek log has no column 'orig_pkts'" in caplog.text
-    assert follower.finish() == []
+    assert len(follower.finish()) == 4096
 
 
 def test_of_too_many_logs_the_latest_are_followed(save, monkeypatch, caplog):

@@ -7,6 +7,7 @@ import glob
 import logging
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -75,8 +76,14 @@ def _listed(folder: str) -> list[os.DirEntry[str]]:
 
 def _linked(link: Path, real_folder: str) -> Iterator[File]:
     if link.is_dir() and not link.resolve().is_relative_to(real_folder):
-        log.warning(f"warning: {link}: a link to a folder is not followed; name it to have it read")
+        _warn_once(f"warning: {link}: a link to a folder is not followed; name it to have it read")
     return _if_file(link)
+
+
+@lru_cache(maxsize=1024)
+def _warn_once(text: str) -> None:
+    """A followed folder is listed every few seconds."""
+    log.warning(text)
 
 
 def _if_file(path: Path) -> Iterator[File]:

@@ -71,7 +71,7 @@ class Mapping:
         if self.format.may_lack_half_days and times.fit_half_a_day:
             return (
                 "its times have no AM or PM and no hour past 12, so any afternoon in it is taken"
-                " for a morning"
+                " for a morning; if it has one, give the hours from 0 to 23"
             )
         return None
 

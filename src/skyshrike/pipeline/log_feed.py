@@ -54,7 +54,7 @@ class Feed:
         """The clock is the latest time in the logs, and goes on by the wall's between rows."""
         arrivals = Arrivals(given, (log.input for log in self.logs))
         try:
-            self._open_tails(self.logs, arrivals)
+            self._open_tails([log for log in self.logs if not _is_copy(log, self.logs)], arrivals)
             yield from self.whole()
             yield from self._live(arrivals)
         finally:
@@ -112,14 +112,20 @@ class Feed:
         self.logs += logs
         self.names += [entry.name for entry in entries]
         self._open_tails(logs, arrivals)
+        for log, tail in self._tails.items() if logs else ():
+            if isinstance(tail, FileTail) and _is_copy(log, self._tails):
+                tail.has_successors = False
         yield from logs
+        for log in logs:  # they have been read by now
+            if log not in self._tails:
+                _warn_of_damage(log)
 
     def _open_tails(self, logs: list[Log], arrivals: Arrivals) -> None:
         for log in logs:
             with _reading(log):
                 if log.input.size_bytes is None:
                     self._tails[log] = PipeTail(log.input.name)
-                elif _may_grow(log, logs):
+                elif _may_grow(log):
                     self._tails[log] = FileTail(log.input.name, arrivals.openings)
                     self._make_room()
 
@@ -137,14 +143,23 @@ class Feed:
     def _let_go(self, logs: list[Log]) -> None:
         for log in logs:
             self._tails.pop(log).close()
-            if log.damage and not log.input.named:  # the closing account may be weeks away
-                notices.warning("warning: %s: %s", log.input.name, log.damage)
+            _warn_of_damage(log)
 
 
-def _may_grow(log: Log, among: list[Log]) -> bool:
-    name = log.input.name
-    with Path(name).open("rb") as file:
-        return is_plain(file) and not any(is_rotated_copy(name, one.input.name) for one in among)
+def _warn_of_damage(log: Log) -> None:
+    """At once, as the closing account may be weeks away."""
+    if log.damage and not log.input.named:
+        notices.warning("warning: %s: %s", log.input.name, log.damage)
+
+
+def _may_grow(log: Log) -> bool:
+    with Path(log.input.name).open("rb") as file:
+        return is_plain(file)
+
+
+def _is_copy(log: Log, among: Iterable[Log]) -> bool:
+    is_file = log.input.size_bytes is not None
+    return is_file and any(is_rotated_copy(log.input.name, one.input.name) for one in among)
 
 
 def _all_of(log: Log) -> Iterator[Cells]:
