@@ -49,17 +49,19 @@ def read_delimited(stream: io.BufferedReader, keeps_gaps: bool) -> Grid:
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(MOST_LINE_CHARACTERS + 1), ""), 1):
-        if NUL in line:
-            raise InputError(
-                f"line {number} is not text; give CSV in UTF-8, Parquet or a .mat file"
-            )
-        if len(line) > MOST_LINE_CHARACTERS:
-            raise InputError(
-                f"line {number} is past the limit of {MOST_LINE_CHARACTERS:,} characters;"
-                " give a table with one row a line"
-            )
-        yield line
+    lines = iter(lambda: text.readline(MOST_LINE_CHARACTERS + 1), "")
+    with text:
+        for number, line in enumerate(lines, 1):
+            if NUL in line:
+                raise InputError(
+                    f"line {number} is not text; give CSV in UTF-8, Parquet or a .mat file"
+                )
+            if len(line) > MOST_LINE_CHARACTERS:
+                raise InputError(
+                    f"line {number} is past the limit of {MOST_LINE_CHARACTERS:,} characters;"
+                    " give a table with one row a line"
+                )
+            yield line
 
 
 def _block(lines: Iterable[str], characters: int) -> list[str]:
