@@ -60,8 +60,9 @@ def test_pieces_in_any_order_and_format_give_the_flows_of_the_whole(save, whole)
     assert_frame_equal(skyshrike.features(paths[::-1]), whole)
 
 
-def test_pieces_lose_none_of_a_stream_of_identical_packets(save):
-    frames = spaced([udp(b"sticks", number=0)] * 40)
+@pytest.mark.parametrize("at_once", [1, 3], ids=["cut between instants", "cut within one"])
+def test_pieces_lose_none_of_a_stream_of_identical_packets(save, at_once):
+    frames = [frame(count // at_once / 100, udp(b"sticks", number=0)) for count in range(40)]
     flows, summary = read([save(pcap(frames[at : at + 10])) for at in range(0, 40, 10)])
     assert (packets_in(flows), summary.duplicates) == (40, 0)
 

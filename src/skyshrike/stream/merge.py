@@ -60,6 +60,7 @@ class Merge:
         self.waiting = deque(captures)  # each with its first time, and in that order
         self.is_crowded = False  # whether one had to wait its turn
         self._lanes: list[_Lane] = []
+        self._latest_start = 0
 
     def __iter__(self) -> Iterator[Run]:
         waiting = self.waiting
@@ -72,7 +73,8 @@ class Merge:
                 self._open_next()
                 continue
             horizon = min([lane.times[-1] for lane in lanes])
-            is_due = bool(waiting) and waiting[0][0] <= horizon
+            # One that starts at the instant when another ends is its next piece, and has no copies.
+            is_due = bool(waiting) and waiting[0][0] <= max(horizon - 1, self._latest_start)
             if is_due and len(lanes) < MAX_OPEN:
                 self._open_next()
             elif len(lanes) == 1:
@@ -85,7 +87,7 @@ class Merge:
         numbers = [lane.number for lane in self._lanes]
         free = min(set(range(len(numbers) + 1)).difference(numbers))
         self._lanes.append(_Lane(self.waiting[0][1], free))
-        self.waiting.popleft()
+        self._latest_start, _ = self.waiting.popleft()
 
 
 class Mixer:
