@@ -4,6 +4,7 @@ import bz2
 import gzip
 import random
 import sqlite3
+import zipfile
 from contextlib import closing
 
 import pytest
@@ -11,6 +12,7 @@ import zstandard
 from polars.testing import assert_frame_equal
 
 import skyshrike
+from skyshrike.capture import compression
 from tests.engine.carriers import outer
 from tests.engine.traffic import Blocks, frame, packets_in, pcap, pcapng, read, spaced, udp
 
@@ -44,9 +46,33 @@ def test_gigabytes_without_a_frame(save, start, unit, cause):
 
 @pytest.mark.parametrize("compress", [zstandard.compress, bz2.compress])
 def test_growth_beyond_belief(save, compress):
-    _, summary = read(save(compress(pcapng([frame(1, bytes(4 * MIB))])) * 10_000))
-    assert "unpacks to over 5,000 times its size" in summary.problems[0]
-    assert summary.bytes < 4096 * MIB
+    packed = compress(pcapng([frame(1, bytes(4 * MIB))])) * 300
+    _, summary = read(save(packed))
+    assert "unpacks to over 8,000 times its size" in summary.problems[0]
+    assert 250 * MIB < summary.bytes <= 256 * MIB + 8000 * len(packed)
+
+
+def test_a_flood_of_the_largest_packets_is_believed(save, monkeypatch):
+    monkeypatch.setattr(compression, "UNCHECKED_BYTES", MIB)
+    packet = bytes(udp(bytes(65_000)))
+    flood = pcap([frame(count / 50_000, packet) for count in range(500)])
+    packed = zstandard.compress(flood)
+    _, summary = read(save(packed))
+    assert len(flood) > 5500 * len(packed)
+    assert (summary.frames, summary.problems) == (500, [])
+
+
+def test_a_plain_capture_may_hold_much_besides_frames(save):
+    secrets = BLOCKS.block(10, f"{10 * MIB}x") * 8
+    assert read(save(pcapng([]) + secrets + pcapng(FRAMES)))[1].frames == 10
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_zip_methods_that_unpack_without_bound(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "day.zip", "w", method) as archive:
+        archive.writestr("day.pcap", pcap(FRAMES))
+    with pytest.raises(skyshrike.InputError, match="other than deflate; unzip it"):
+        read(f"zip://day.pcap::{tmp_path}/day.zip")
 
 
 def test_zstd_that_asks_for_a_huge_window(save):

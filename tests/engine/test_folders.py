@@ -38,6 +38,15 @@ def test_patterns_reach_any_depth_and_are_not_caught_in_loops(tmp_path, monkeypa
     assert names(f"{tmp_path}/**/b/**/*") == [f"{tmp_path}/a[1]/b/one.pcap"]
 
 
+@pytest.mark.parametrize("pattern", ["**/*.pcap", "**"])
+def test_patterns_follow_links_to_folders(save, tmp_path, caplog, pattern):
+    save(b"", "archive/one.pcap"), save(b"", "disk/june/two.pcap")
+    (tmp_path / "archive/old").symlink_to("../disk")
+    found = [one.name for one in find_inputs(f"{tmp_path}/archive/{pattern}")]
+    assert found == [f"{tmp_path}/archive/{name}.pcap" for name in ("old/june/two", "one")]
+    assert not caplog.messages
+
+
 def test_a_linked_folder_is_told_unless_it_is_read_anyway(save, tmp_path, caplog):
     save(b"", "day/monday/one"), save(b"", "far/two")
     (tmp_path / "day/latest").symlink_to("monday")

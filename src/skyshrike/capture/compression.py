@@ -18,10 +18,13 @@ SKIPPABLE_MAGICS = [bytes([first]) + b"\x2a\x4d\x18" for first in range(0x50, 0x
 
 # Many files are opened only for their first bytes, so parts start small and grow.
 FIRST_PART_BYTES, PART_BYTES = 1 << 12, 1 << 19
-# gzip cannot pass 1,032 to 1, but a megabyte of the others can hold many gigabytes.
-MOST_GROWTH, UNCHECKED_BYTES = 5000, 256 << 20
+# gzip cannot pass 1,032 to 1, but a megabyte of the others can hold many gigabytes. A real flood of
+# identical 64 KiB packets reaches 6,600 under zstd.
+MOST_GROWTH, UNCHECKED_BYTES = 8000, 256 << 20
 MOST_WINDOW_BYTES = 128 << 20  # zstd's own limit
 _TOO_WIDE = f"its compression needs a window of over {MOST_WINDOW_BYTES >> 20} MiB"
+_TOO_LARGE = f"it unpacks to over {MOST_GROWTH:,} times its size (unpack it first to read on)"
+ZIP_METHODS = 0, 8  # stored and deflated; Python unpacks the others without bound
 
 Codec: TypeAlias = tuple[Callable[[], Any], Any]  # what unpacks one member, and its exception
 Ahead: TypeAlias = Callable[[Iterator[bytes]], Iterator[bytes]]  # makes parts in another thread
@@ -106,7 +109,7 @@ def _parts(
                 raise DamageError(f"its compression is damaged ({error})") from None
             yield part
             if (allowance := allowance + MOST_GROWTH * len(data) - len(part)) < 0:
-                raise DamageError(f"it unpacks to over {MOST_GROWTH:,} times its size")
+                raise DamageError(_TOO_LARGE)
             data, size = b"", min(2 * size, PART_BYTES)
         allowance -= MOST_GROWTH * len(member.unused_data)
         data = member.unused_data.lstrip(b"\0")  # zeros may pad a member

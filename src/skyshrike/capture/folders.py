@@ -1,4 +1,4 @@
-"""The files in a folder or under a pattern, by name. Hidden ones and linked folders are left out.
+"""The files in a folder or under a pattern, by name. Hidden ones are left out.
 
 With `pathlib`, listing a small capture takes as long as decoding it.
 """
@@ -44,16 +44,32 @@ def matching(pattern: str) -> Iterator[File]:
 
 
 def _matches(pattern: str) -> Iterator[str]:
-    """`glob` would follow links under `**`, which two loops make endless."""
+    """Under `**`, `glob` would go round two looping links for ever."""
     parts = Path(pattern).parts
     if ANY_DEPTH not in parts:
         yield from glob.iglob(pattern)  # noqa: PTH207
         return
     at = parts.index(ANY_DEPTH)
+    rest = parts[at + 1 :]
     for top in filter(os.path.isdir, glob.iglob(str(Path(*parts[:at])))):  # noqa: PTH207
-        below = (one.path for one, _ in _entries(top) if one.is_dir(follow_symlinks=False))
-        for folder in [top, *below] if parts[at + 1 :] else [top]:
-            yield from _matches(str(Path(glob.escape(folder), *parts[at + 1 :])))
+        for folder in _folders(top):
+            found = _matches(str(Path(glob.escape(folder), *(rest or ["*"]))))
+            yield from found if rest else filter(os.path.isfile, found)
+
+
+def _folders(top: str) -> Iterator[str]:
+    """It and all below, linked ones too, each once."""
+    waiting, seen = [top], set()
+    while waiting:
+        folder = waiting.pop()
+        try:
+            status = os.stat(folder)  # noqa: PTH116
+            if (identity := (status.st_dev, status.st_ino)) not in seen:
+                seen.add(identity)
+                waiting += filter(os.path.isdir, (entry.path for entry in _listed(folder)))
+                yield folder
+        except OSError as error:
+            log.warning(f"warning: {folder}: cannot be read: {error.strerror}")
 
 
 def _entries(folder: str) -> Iterator[tuple[os.DirEntry[str], bool]]:

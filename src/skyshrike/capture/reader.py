@@ -16,7 +16,7 @@ from skyshrike.kernels.wire import Bytes
 BUFFER_BYTES = 1 << 20
 MAX_FRAMES = 8192  # in one piece, so that a piece stays in the processor's cache
 PEEK_BYTES = 4096
-MAX_GAP_BYTES = 4 * MAX_BLOCK_BYTES  # without a frame, unless it is live
+MAX_GAP_BYTES = 4 * MAX_BLOCK_BYTES  # without a frame, in a compressed file
 WANTED = "give a pcap, pcapng or tlog file, or a flow log of Zeek, Suricata, Argus or CICFlowMeter"
 
 _DAMAGE: dict[int, str] = {
@@ -65,9 +65,8 @@ class Capture:
         stream = unpacked(head, file, self._ahead) or converted(head, file, self.name) or file
         data = self._refill(stream, memoryview(head if stream is file else b""))
         layout = self._recognise(data)
-        frames = np.empty(len(self._buffer) * MAX_FRAMES // BUFFER_BYTES or 1, FRAME)
-        if isinstance(layout, tlog.Tlog):  # its walk sets only the fields that it has
-            frames["fcs_bytes"] = 0
+        frames = np.zeros(len(self._buffer) * MAX_FRAMES // BUFFER_BYTES or 1, FRAME)
+        may_be_bomb = is_packed(head) and not self._is_live
         passed = at = last_end = 0
         while True:
             count, at, stop = layout.walk(data, at, frames)
@@ -80,7 +79,7 @@ class Capture:
                 break
             if stop == Stop.FRAMES_FULL:
                 continue
-            if passed + at - last_end > MAX_GAP_BYTES and not self._is_live:
+            if may_be_bomb and passed + at - last_end > MAX_GAP_BYTES:
                 self.damage = f"no frame in the {MAX_GAP_BYTES >> 20} MiB before byte {passed + at}"
                 break
             if self._is_drained:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from skyshrike.capture.compression import ZIP_METHODS
 from skyshrike.capture.urls import is_web, shown
 from skyshrike.errors import InputError, missing_extra
 
@@ -66,6 +67,9 @@ class RemoteFile(io.RawIOBase):
             # One response, as a web server may not give ranges.
             options = {"block_size": 0} if is_web(url) else {"cache_type": "none"}
             self._file = self._store.open(path, "rb", **options)
+            about = self._store.info(path) if self._store.protocol == "zip" else {}
+        if about.get("compress_type", 0) not in ZIP_METHODS:
+            raise OSError(errno.EIO, "it is zipped by a method other than deflate; unzip it")
 
     def readable(self) -> bool:
         return True
