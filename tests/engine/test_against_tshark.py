@@ -97,6 +97,7 @@ def test_frames_bytes_and_conversations(tshark, captures):
             assert (summary.frames, summary.bytes) == (len(frames), wire_bytes), path
             assert (packets_in(flows), summary.duplicates) == (len(packets), 0), path
             assert all(REMARK.search(problem) for problem in summary.problems), path
+            assert not summary.problems or path.match("formats/pcapng-*"), path
             if path.name != SPLIT_TUNNEL:
                 fragmenting = {direction[:2] for direction, _, is_later in packets if is_later}
                 theirs = ((direction, 1, size) for direction, size, _ in packets)
