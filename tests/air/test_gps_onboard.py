@@ -162,6 +162,14 @@ def test_record_of_no_length_ends(tmp_path):
     assert len(skyshrike.features(tmp_path / "log.bin", view="mavlink")) > 100
 
 
+def test_text_declared_in_place_of_a_number_is_damage(tmp_path):
+    data = modern_log(tmp_path / "log.bin").read_bytes()
+    data = data.replace(b"QBBIHBcLLeff", b"QBBIHncLLefB")  # the satellites, as four letters
+    (tmp_path / "log.bin").write_bytes(data)
+    with pytest.raises(skyshrike.InputError, match="too damaged"):
+        list(skyshrike.scan(tmp_path / "log.bin"))
+
+
 def test_rows_dated_before_1970_are_damage(logs, tmp_path):
     log = ULog(str(logs / LOGS[0]), ["vehicle_gps_position", "vehicle_attitude"])
     log.get_dataset("vehicle_gps_position").data["timestamp"][:] += np.uint64(1 << 55)

@@ -43,8 +43,14 @@ class Flight(NamedTuple):
     damage: str | None
 
 
+class _Sent(NamedTuple):
+    system: int
+    messages: np.ndarray
+    damage: str | None
+
+
 # The stream looks at every input's first time before it reads any.
-_peeked: Memory[Hashable, Flight] = Memory(64)
+_peeked: Memory[Hashable, _Sent] = Memory(64)
 
 
 def telemetry(
@@ -56,14 +62,10 @@ def telemetry(
         if status.st_size > MAX_LOG_BYTES:
             raise InputError(f"{name}: an onboard log may hold 1 GiB at most; give a part of it")
         identity = path.resolve(), status.st_size, status.st_ctime_ns
-        flight = _peeked.pop(identity, None) or _peeked.store(identity, _read(read, path, name))
-    messages = np.concatenate(list(map(messages_of, flight.series)))
-    times = messages["time_us"]
-    is_dated = (times >= -flight.boot_us) & (times < LAST_DATE_US - flight.boot_us)
-    times += flight.boot_us
-    yield from records(messages if is_dated.all() else messages[is_dated], flight.system)
-    if flight.damage or not is_dated.all():
-        raise DamageError(flight.damage or "rows are dated before 1970 or after 2100")
+        sent = _peeked.pop(identity, None) or _peeked.store(identity, _read(read, path, name))
+    yield from records(sent.messages, sent.system)
+    if sent.damage:
+        raise DamageError(sent.damage)
 
 
 def silence(library: ModuleType) -> None:
@@ -160,13 +162,21 @@ def _on_disk(head: bytes, file: BufferedIOBase, name: str) -> Iterator[Path]:
         yield path
 
 
-def _read(read: Callable[[Path], Flight], path: Path, name: str) -> Flight:
+def _read(read: Callable[[Path], Flight], path: Path, name: str) -> _Sent:
     remedy = "download it from the vehicle again"
     try:
         with np.errstate(all="ignore"):
             flight = read(path)
+            parts = list(map(messages_of, flight.series))  # its columns may be of any type
     except Exception as error:  # the libraries raise anything at damage, even a bare Exception
         raise InputError(f"{name}: the onboard log is too damaged to read; {remedy}") from error
-    if not flight.series:
+    if not parts:
         raise InputError(f"{name}: the onboard log holds no navigation data; {remedy}")
-    return flight
+    messages = np.concatenate(parts)
+    times = messages["time_us"]
+    is_dated = (times >= -flight.boot_us) & (times < LAST_DATE_US - flight.boot_us)
+    times += flight.boot_us
+    if is_dated.all():
+        return _Sent(flight.system, messages, flight.damage)
+    damage = flight.damage or "rows are dated before 1970 or after 2100"
+    return _Sent(flight.system, messages[is_dated], damage)
