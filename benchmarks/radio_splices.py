@@ -11,7 +11,6 @@ from numpy.random import Generator
 
 import skyshrike
 from benchmarks.real_captures import Labelled, labelled
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.capture.reader import Capture
 from skyshrike.samples import Host, framing, wifi
 from skyshrike.samples.attacks.radio import beacon_flood, deauth_flood, evil_twin
@@ -21,6 +20,7 @@ from skyshrike.samples.pcap import EPOCH_S, LINK_ETHERNET, write_frames
 from skyshrike.samples.timing import ticks
 from skyshrike.samples.wifi import AccessPoint, Subtype, random_mac
 from skyshrike.samples.wire import ip_bytes, typed_bytes
+from skyshrike.times import NS_PER_S
 
 WITHIN_S = 5  # a splice ends this long after its attack starts
 LEAST_BEFORE_S = 3

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.capture.inputs import find_inputs
 from skyshrike.capture.reader import Capture
 from skyshrike.decode.records import UDP, Content, Kind
 from skyshrike.samples import Host, Packet, host
 from skyshrike.samples.packets import EVERYONE, Protocol
 from skyshrike.stream.packets import PacketStream
+from skyshrike.times import NS_PER_S
 from skyshrike.views.shards import Limits, copied, join
 from skyshrike.views.text import end_text
 

@@ -16,7 +16,6 @@ import numpy as np
 from numpy.random import Generator
 
 import skyshrike
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.capture.reader import Capture
 from skyshrike.samples.monitor import LINK_RADIOTAP
 from skyshrike.samples.packets import Message
@@ -32,6 +31,7 @@ from skyshrike.samples.remote_id import (
 )
 from skyshrike.samples.timing import log_uniform, pick
 from skyshrike.samples.wifi import AccessPoint, random_mac, together, write_air
+from skyshrike.times import NS_PER_S
 
 # Each background has a real Parrot Anafi or real networks in it.
 ANAFI = "remoteid/parrot-anafi-real.pcapng"

@@ -9,10 +9,10 @@ from operator import itemgetter
 from pathlib import Path
 
 from benchmarks.real_captures import Labelled
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.capture.reader import Capture
 from skyshrike.samples.packets import Message
 from skyshrike.samples.pcap import LINK_ETHERNET, write_frames
+from skyshrike.times import NS_PER_S
 
 LINK_NULL, NULL_HEADER_BYTES = 0, 4
 ETHERNET_FOR_IPV4 = bytes.fromhex("020000000001 020000000002 0800")

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from skyshrike.times import as_text
+from skyshrike.times import NS_PER_S, as_text
 
 KINDS = (
     *("drone", "port-scan", "host-sweep", "flood", "brute-force", "slow-dos", "arp-spoof"),
@@ -14,7 +14,7 @@ KINDS = (
     *("remote-id-spoof", "mavlink-injection", "mavlink-replay", "gps-spoof", "gps-jamming"),
     *("anomaly", "intrusion"),
 )
-LONGEST_PAUSE_NS = 180 * 10**9  # within one event
+LONGEST_PAUSE_NS = 180 * NS_PER_S  # within one event
 MOST_PARTIES = 64  # sources, targets, serials and the like that an incident lists
 MOST_FIXES = 1000  # in its track
 

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+NS_PER_S = 1_000_000_000
 EPOCH = datetime.fromtimestamp(0, UTC)
 UNITS = ("days", 86_400), ("h", 3600), ("min", 60)
 

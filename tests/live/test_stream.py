@@ -5,12 +5,12 @@ import time
 import numpy as np
 
 from skyshrike.capture.feeds import Pipe
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import PACKET, Fragment, Kind
 from skyshrike.stream.bodies import Run
 from skyshrike.stream.live import CUT_S, LiveStream
 from skyshrike.stream.merge import Mixer
 from skyshrike.stream.pacing import PacedBatcher
+from skyshrike.times import NS_PER_S
 
 
 def run_at(times_s, **fields):

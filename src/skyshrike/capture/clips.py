@@ -6,10 +6,11 @@ from ipaddress import ip_address
 
 import numpy as np
 
-from skyshrike.capture.frames import MAX_FRAME_BYTES, NS_PER_S
+from skyshrike.capture.frames import MAX_FRAME_BYTES
 from skyshrike.capture.pcap import CAPTURED_AT, HEADER_BYTES, NANOSECONDS
 from skyshrike.kernels.jit import inline, kernel
 from skyshrike.kernels.wire import Bytes
+from skyshrike.times import NS_PER_S
 from skyshrike.words import is_mac
 
 VERSION = 2, 4

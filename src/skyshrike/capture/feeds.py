@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import FRAME, NS_PER_S
+from skyshrike.capture.frames import FRAME
 from skyshrike.capture.libpcap import CaptureError, Listener
 from skyshrike.capture.pcap import Pcap
 from skyshrike.capture.pipes import STANDARD_INPUT
 from skyshrike.capture.reader import MAX_FRAMES, Capture
 from skyshrike.errors import InputError
 from skyshrike.kernels.wire import Bytes
+from skyshrike.times import NS_PER_S
 
 MOST_INTERFACES = 16
 POLL_S = 0.1  # longer than the kernel holds a frame back

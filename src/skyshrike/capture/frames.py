@@ -4,7 +4,6 @@ from enum import IntEnum, auto
 
 from skyshrike.kernels.memory import record_type
 
-NS_PER_S = 1_000_000_000
 MAX_FRAME_BYTES = 1 << 20  # four times what capture tools allow
 MAX_BLOCK_BYTES = 16 << 20  # libpcap's limit for a pcapng block
 TELEMETRY_LINK = 0xFFFE  # unassigned; ours for a frame that is one MAVLink message

@@ -4,10 +4,11 @@ import struct
 
 import numpy as np
 
-from skyshrike.capture.frames import MAX_FRAME_BYTES, NS_PER_S, Stop, untimed_remark
+from skyshrike.capture.frames import MAX_FRAME_BYTES, Stop, untimed_remark
 from skyshrike.kernels.jit import Record, inline, kernel
 from skyshrike.kernels.memory import new_record, record_type
 from skyshrike.kernels.wire import Bytes, read_u32, read_u32_be, read_u32_le
+from skyshrike.times import NS_PER_S
 
 MICROSECONDS, NANOSECONDS, MODIFIED = KINDS = 0xA1B2C3D4, 0xA1B23C4D, 0xA1B2CD34
 MAGICS = {struct.pack(order, kind) for kind in KINDS for order in (">I", "<I")}

@@ -3,11 +3,12 @@
 import numpy as np
 
 from skyshrike.capture import pcapng_options as options
-from skyshrike.capture.frames import MAX_BLOCK_BYTES, NS_PER_S, Stop, untimed_remark
+from skyshrike.capture.frames import MAX_BLOCK_BYTES, Stop, untimed_remark
 from skyshrike.capture.pcapng_options import first_half
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import new_record, record_type
 from skyshrike.kernels.wire import Bytes, read_u32, read_u32_be
+from skyshrike.times import NS_PER_S
 from skyshrike.words import counted
 
 MAGIC = b"\x0a\x0d\x0d\x0a"

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from skyshrike.capture.frames import BAD_FCS, NS_PER_S
+from skyshrike.capture.frames import BAD_FCS
 from skyshrike.kernels.jit import Record, inline, outline
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.wire import Bytes, read_u8, read_u32
+from skyshrike.times import NS_PER_S
 
 
 class Option(NamedTuple):

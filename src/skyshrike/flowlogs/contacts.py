@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import ACK, PSH, SYN, TCP, Content
 from skyshrike.flowlogs.sides import count_flags, dress_flow, payload
 from skyshrike.flowlogs.spreading import Spreading, add_contact, add_due, new_spreading
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_record, new_table
+from skyshrike.times import NS_PER_S
 from skyshrike.views.flows.contacts import CONTACT, OPENED, STALL_NS, UNANSWERED, report
 from skyshrike.views.flows.state import ENDED, FlowOutput
 from skyshrike.views.hosts.view import ARP

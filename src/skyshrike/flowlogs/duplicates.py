@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.flowlogs.ordering import taken
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.recent import UNSEEN, new_recent, recall
+from skyshrike.times import NS_PER_S
 
 REMEMBERED_ROWS = 1 << 14  # they come in time order, so a copy is close behind
 

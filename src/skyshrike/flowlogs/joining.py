@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import SYN
 from skyshrike.flowlogs.records import LOGGED, MOST_PACKETS
 from skyshrike.flowlogs.sides import is_closed, turn
@@ -16,6 +15,7 @@ from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy, new_record, new_table, record_type
 from skyshrike.kernels.slots import MISSING, Slots, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
+from skyshrike.times import NS_PER_S
 from skyshrike.views.flows.tracking import flow_key, timeout_ns
 from skyshrike.views.shards import WRITTEN, Limits, copied, new_rows
 

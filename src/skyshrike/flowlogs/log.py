@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.capture.inputs import Input
 from skyshrike.errors import InputError
 from skyshrike.flowlogs.format import Format
@@ -22,6 +21,7 @@ from skyshrike.flowlogs.times import LATEST_S
 from skyshrike.tables.content import PackingError
 from skyshrike.tables.header import SEPARATORS
 from skyshrike.tables.text import HEAD_CHARACTERS, HEAD_LINES
+from skyshrike.times import NS_PER_S
 from skyshrike.words import counted
 
 CAUSES = {

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import is_ipv4
 from skyshrike.decode.icmp import PARTNERS
 from skyshrike.decode.records import ICMP, ICMPV6, SCTP, TCP, UDP
@@ -17,6 +16,7 @@ from skyshrike.flowlogs.sides import guess_flags, is_backwards, payload, room, t
 from skyshrike.flowlogs.times import LATEST_S
 from skyshrike.kernels.jit import Record, inline, kernel
 from skyshrike.kernels.memory import clear, record_type
+from skyshrike.times import NS_PER_S
 
 LONGEST_NS = 366 * 86_400 * NS_PER_S
 MOST_PACKETS = 0xFFFF_FFFF

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy, new_record, new_table, prefetch, record_type
 from skyshrike.kernels.slots import Slots, claim, is_full, new_slots, release, schedule, take_due
+from skyshrike.times import NS_PER_S
 from skyshrike.views.flows.contacts import ANY, CONTACT, STALLED, UNANSWERED
 from skyshrike.views.flows.tracking import REPORT_TICKS
 

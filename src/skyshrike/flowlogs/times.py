@@ -9,10 +9,9 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.errors import InputError
 from skyshrike.tables.cells import as_numbers
-from skyshrike.times import EPOCH
+from skyshrike.times import EPOCH, NS_PER_S
 
 LATEST_S = 4_102_444_800  # the year 2100; ticks have 32 bits
 HOUR_NS = 3600 * NS_PER_S

@@ -4,7 +4,6 @@ from collections import Counter, OrderedDict
 from collections.abc import Hashable, Iterable, Iterator
 from math import isclose
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Finding
 from skyshrike.fusion.event import Event
 from skyshrike.fusion.exempt import Exempt
@@ -12,6 +11,7 @@ from skyshrike.fusion.fleet import Fleet
 from skyshrike.incident import LONGEST_PAUSE_NS
 from skyshrike.kernels.bounded import Memory
 from skyshrike.site import Site
+from skyshrike.times import NS_PER_S
 
 PATIENCE_TICKS = 420  # the longest pause, and the longest that a window then takes to report
 MOST_OPEN = 10_000  # beyond this one closes early: the oldest unproven, or else the stalest

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.fusion.event import Event
 from skyshrike.kernels.bounded import Memory
 from skyshrike.site import Site
+from skyshrike.times import NS_PER_S
 from skyshrike.words import is_mac
 
 MOST_STATIONS = 10_000

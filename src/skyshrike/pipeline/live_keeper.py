@@ -14,9 +14,10 @@ import numpy as np
 
 from skyshrike.capture.clips import file_header, patterns_of, records_of, records_within
 from skyshrike.capture.feeds import Piece
-from skyshrike.capture.frames import FRAME, NS_PER_S
+from skyshrike.capture.frames import FRAME
 from skyshrike.errors import InputError
 from skyshrike.incident import Incident
+from skyshrike.times import NS_PER_S
 
 BEFORE_S, AFTER_S = 10, 30
 MOST_RECENT_BYTES = 128 << 20  # of frames in memory, from which a file's start comes

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.capture.inputs import PathLike, open_input, position_in
 from skyshrike.errors import InputError
 from skyshrike.flowlogs.arrivals import Arrivals
@@ -21,6 +20,7 @@ from skyshrike.flowlogs.records import FIRST_TICK, LOGGED
 from skyshrike.flowlogs.tails import FileTail, PipeTail, is_rotated_copy
 from skyshrike.pipeline.threads import read_ahead
 from skyshrike.tables.content import is_plain
+from skyshrike.times import NS_PER_S
 
 POLL_S = 0.25
 LOOK_S = 2  # between looks for new logs in a folder

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import MAX_BODY_BYTES, PACKET, Content, Fragment, Kind
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
@@ -16,6 +15,7 @@ from skyshrike.stream import copies
 from skyshrike.stream.bodies import Run, keep_body, new_streams
 from skyshrike.stream.clock import CLOCK, stamp
 from skyshrike.stream.fragments import LOOK_AHEAD, Datagrams, join_fragment, new_datagrams
+from skyshrike.times import NS_PER_S
 
 SHARDS = 16
 BATCHES_IN_FLIGHT = 4

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import Content, Kind
 from skyshrike.kernels.copying import copy_bytes
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.recent import new_recent, peek, recall
 from skyshrike.kernels.wire import Bytes
+from skyshrike.times import NS_PER_S
 
 REMEMBERED_STREAMS = 1 << 12
 STREAM_LIFETIME_NS = 120 * NS_PER_S

@@ -5,9 +5,9 @@ return to the previous timeline is recognised, and so is a leap that the next pa
 a stray timestamp changes nothing after it.
 """
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import record_type
+from skyshrike.times import NS_PER_S
 
 DISORDER_NS = 2 * NS_PER_S  # packets this late are out of order, not a step
 LONGEST_LEAP_NS = 3600 * NS_PER_S

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode import wifi
 from skyshrike.decode.records import SNAPPED, Content, Kind, Radio
 from skyshrike.kernels.hashing import mix
@@ -12,6 +11,7 @@ from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import new_table, prefetch, record_type
 from skyshrike.kernels.recent import WAYS, first_way, new_recent, replace
 from skyshrike.kernels.wire import Bytes, read_i64_le, read_u8
+from skyshrike.times import NS_PER_S
 
 SAME_FRAME_NS = NS_PER_S // 4  # covers the skew between two machines' clocks
 # Most copies come this soon. Chance alone forgets a few older frames while the table has room.

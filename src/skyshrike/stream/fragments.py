@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import PACKET, Fragment
 from skyshrike.kernels.jit import Record, step
 from skyshrike.kernels.memory import copy, new_table
 from skyshrike.kernels.recent import new_recent, replace
+from skyshrike.times import NS_PER_S
 
 REMEMBERED_DATAGRAMS = 1 << 14
 LIFETIME_NS = 30 * NS_PER_S

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import Fragment
 from skyshrike.stream.batches import HANDS, Batch, Batcher
 from skyshrike.stream.bodies import Run
 from skyshrike.stream.clock import START_NS
 from skyshrike.stream.fragments import LOOK_AHEAD
+from skyshrike.times import NS_PER_S
 
 # Silence moves the clock only after a wait, so that it never passes a packet that is on its way.
 PATIENCE_S = 0.4

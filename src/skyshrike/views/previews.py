@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, kernel, widen
 from skyshrike.kernels.memory import copy, new_record
 from skyshrike.stream.batches import Batch
+from skyshrike.times import NS_PER_S
 from skyshrike.views.flows import contacts
 from skyshrike.views.flows.state import FLOW, FlowOutput, FlowTable
 from skyshrike.views.hosts.scopes import Scope

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from skyshrike.capture.frames import NS_PER_S
+from skyshrike.times import NS_PER_S
 
 TIME = pl.Datetime("ns", "UTC")
 

@@ -1,9 +1,9 @@
 """Links that speak a drone's protocol."""
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Account, Row
 from skyshrike.detectors.drones.link import LinkDetector, link_account, link_summary
 from skyshrike.incident import Severity
+from skyshrike.times import NS_PER_S
 from skyshrike.words import counted
 
 ENOUGH_PACKETS = 3  # in an event; one or two may pass a toy's 8-bit checksum by chance

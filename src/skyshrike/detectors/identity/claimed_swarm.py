@@ -1,9 +1,9 @@
 """More aircraft than one sky holds."""
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Detector, Row
 from skyshrike.incident import Severity
+from skyshrike.times import NS_PER_S
 from skyshrike.views.radio.influx import MOST_AT_ONCE, MOST_PER_S
 from skyshrike.views.schema import Column
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
+from skyshrike.times import NS_PER_S
 
 PERIOD_NS = 60 * NS_PER_S
 MANY = 16  # peers of one party in a group; further ones are counted, but not named

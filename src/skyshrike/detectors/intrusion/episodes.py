@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, Self
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.detectors.base import Row
 from skyshrike.detectors.intrusion.bundles import MANY, MOST_HUBS, Bundle
 from skyshrike.incident import LONGEST_PAUSE_NS
 from skyshrike.kernels.bounded import Memory
 from skyshrike.methods.attribution import Verdict
+from skyshrike.times import NS_PER_S
 
 SLACK_NS = NS_PER_S  # between the rows of an attack and its misnamed ones
 MOST_NAMED = 1024

@@ -1,10 +1,10 @@
 """Deauthentication and disassociation floods."""
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import Kind
 from skyshrike.detectors.base import Account, Detector, Row
 from skyshrike.detectors.radio.network import named, network_details
 from skyshrike.incident import Severity
+from skyshrike.times import NS_PER_S
 from skyshrike.views.air import dismissals
 from skyshrike.words import counted
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
+from skyshrike.times import NS_PER_S
 from skyshrike.views.traffic import History
 
 MOST_STEPS = 120

@@ -8,11 +8,11 @@ is left to fusion.
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import MAC_HIGH, MAC_LOCAL_BIT
 from skyshrike.decode.catalogue import DRONE_NAMES, TOY
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import clear, copy
+from skyshrike.times import NS_PER_S
 from skyshrike.views.air.columns import (
     as_they_are,
     beacon_fields,

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy
+from skyshrike.times import NS_PER_S
 from skyshrike.views.air.columns import (
     as_they_are,
     beacon_fields,

@@ -7,10 +7,10 @@ that is not associated. An access point's own also continue the sequence numbers
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import MAC_GROUP_BIT
 from skyshrike.kernels.jit import Record, inline, step, widen
 from skyshrike.kernels.memory import copy
+from skyshrike.times import NS_PER_S
 from skyshrike.views.air.columns import (
     as_they_are,
     beacon_fields,

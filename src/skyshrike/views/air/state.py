@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.recent import new_recent, peek, replace
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ledger import Ledger, new_ledger, spell_type
 from skyshrike.views.radio.records import RADIO_FRAME, SEQUENCE_NUMBERS
 from skyshrike.views.shards import Limits

@@ -4,12 +4,12 @@ A flow reports a second or two after it opens, when its outcome is known; then w
 tell, promptly if that is much; and when it ends. Each report covers the packets since the last.
 """
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import is_group
 from skyshrike.decode.icmp import is_query
 from skyshrike.decode.records import ESP, ICMP, ICMPV6, SCTP, TCP, UDP, Content
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import clear, record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ends import set_ends
 from skyshrike.views.flows.state import FlowOutput
 

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import prefetch_whole
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ends import set_ends
 
 AHEAD = 4  # flows that are fetched from memory before their turn

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import ACK, CWR, ECE, FIN, PSH, RST, SYN, URG
 from skyshrike.kernels.jit import Record, inline, step
+from skyshrike.times import NS_PER_S
 
 PAUSE_NS = NS_PER_S  # ends a subflow, and a run
 IDLE_NS = 5 * NS_PER_S  # ends an active period

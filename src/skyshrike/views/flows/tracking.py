@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.icmp import is_answer
 from skyshrike.decode.records import ACK, FIN, RST, SYN, TCP, Content
 from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.memory import copy
 from skyshrike.kernels.slots import MISSING, NEVER, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ends import set_ends, two_way_key
 from skyshrike.views.flows import contacts
 from skyshrike.views.flows.state import FlowOutput, FlowTable

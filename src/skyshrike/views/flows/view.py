@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.memory import new_record, new_table
 from skyshrike.stream.batches import FLOW_HANDS, SHARDS
+from skyshrike.times import NS_PER_S
 from skyshrike.views.flows.columns import ADDRESS_WORDS, COLUMNS, PLACES, ROW
 from skyshrike.views.flows.contacts import CONTACT
 from skyshrike.views.flows.measures import measure_flows

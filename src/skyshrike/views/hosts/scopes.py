@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
+from skyshrike.times import NS_PER_S
 from skyshrike.views.flows import contacts
 from skyshrike.views.schema import TIME, Column, per, seconds
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.slots import Slots
+from skyshrike.times import NS_PER_S
 
 MICROS_PER_S = 1e6
 LONG_AGO = -(1 << 40)

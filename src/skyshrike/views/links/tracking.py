@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.records import TCP, UDP, Content, Fragment, Kind
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, outline, step, widen
 from skyshrike.kernels.memory import clear, copy
 from skyshrike.kernels.slots import MISSING, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ends import set_ends, two_way_key
 from skyshrike.views.links.cadence import find_beat
 from skyshrike.views.links.frames import find_frames, frames_per_s

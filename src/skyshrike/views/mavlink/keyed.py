@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, step
 from skyshrike.kernels.memory import new_record, new_table, record_type
 from skyshrike.kernels.recent import WAYS, first_way
+from skyshrike.times import NS_PER_S
 
 TENURE_NS = 60 * NS_PER_S
 FORGOTTEN_NS = 600 * NS_PER_S  # a row that has been idle this long is no loss

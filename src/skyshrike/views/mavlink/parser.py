@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.capture.mavlink import (
     INCOMPATIBLE_AT,
     LENGTH_AT,
@@ -23,6 +22,7 @@ from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, step, widen
 from skyshrike.kernels.memory import clear, record_type
 from skyshrike.kernels.wire import Bytes, read_u8
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ends import set_ends
 from skyshrike.views.mavlink.keyed import Table, find_row
 from skyshrike.views.mavlink.records import address_key

@@ -2,10 +2,10 @@
 
 from enum import IntEnum, auto
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, widen
 from skyshrike.kernels.memory import record_type
+from skyshrike.times import NS_PER_S
 
 PAYLOAD_BYTES = 256
 LATEST_COPY_NS = 6 * NS_PER_S  # a full telemetry radio or a stalled modem delays this long

@@ -6,10 +6,10 @@ Only a second transmitter under the same name makes an older strand carry on bes
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, new_table, record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.mavlink.keyed import Table, find_row, new_keyed
 from skyshrike.views.mavlink.layouts import is_among
 from skyshrike.views.mavlink.orders import COMMANDS, ORDERS, STEERING

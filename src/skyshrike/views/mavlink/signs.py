@@ -5,9 +5,9 @@ What follows an order tells a second sender from a first one that has restarted 
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.mavlink.layouts import is_among
 from skyshrike.views.mavlink.orders import ORDER, STEERING
 from skyshrike.views.mavlink.records import MESSAGE, Leap, is_late_copy, is_old

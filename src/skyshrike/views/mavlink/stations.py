@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import clear, record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.mavlink.layouts import offset_of
 from skyshrike.views.mavlink.orders import Danger
 from skyshrike.views.mavlink.records import ARMED, sender_key

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline, kernel, step, widen
 from skyshrike.kernels.memory import clear, copy, new_record, new_table, record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.mavlink import signs
 from skyshrike.views.mavlink.keyed import Table, find_row, new_keyed
 from skyshrike.views.mavlink.messages import LONGEST_RUN

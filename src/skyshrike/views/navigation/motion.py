@@ -7,9 +7,9 @@ own clock, since telemetry arrives in bursts and a simulator may outrun real tim
 import math
 from enum import IntEnum, auto
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import copy
+from skyshrike.times import NS_PER_S
 from skyshrike.views.navigation.readings import GRAVITY_M_S2, Topic
 from skyshrike.views.navigation.state import (
     FIXED_WING,

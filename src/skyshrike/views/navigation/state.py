@@ -3,9 +3,9 @@
 import math
 
 from skyshrike import earth
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import record_type
+from skyshrike.times import NS_PER_S
 
 MARKS = 64  # of a course; at their closest they span 16 s
 FRESH_S = 1.5  # telemetry streams come once a second or faster

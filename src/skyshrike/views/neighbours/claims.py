@@ -6,13 +6,13 @@ Ever new stations that claim one address count as one, whose `station` is null.
 import numpy as np
 import polars as pl
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import MAC_GROUP_BIT
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, kernel, widen
 from skyshrike.kernels.memory import clear, record_type
 from skyshrike.kernels.slots import MISSING
 from skyshrike.stream.batches import NEIGHBOUR_HAND, Batch
+from skyshrike.times import NS_PER_S
 from skyshrike.views.neighbours.books import Book, find, new_book, row_of
 from skyshrike.views.neighbours.owners import Owners
 from skyshrike.views.schema import TIME, Column, fields

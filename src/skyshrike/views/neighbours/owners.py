@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode import arp
 from skyshrike.decode.addresses import IPV4_MARK, MAC_GROUP_BIT
 from skyshrike.decode.records import Kind
 from skyshrike.kernels.jit import Record, inline, kernel
 from skyshrike.kernels.memory import record_type
 from skyshrike.kernels.slots import MISSING
+from skyshrike.times import NS_PER_S
 from skyshrike.views.neighbours.books import Book, find, new_book, row_of
 
 ANSWER_NS = 5 * NS_PER_S  # an answer later than this was not asked for

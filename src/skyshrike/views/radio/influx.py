@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline
 from skyshrike.kernels.memory import new_table, record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ledger import Ledger, new_ledger, report, spell_of, spell_type
 
 MOST_AT_ONCE = 200

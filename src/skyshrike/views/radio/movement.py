@@ -7,9 +7,9 @@ that agree with nothing.
 
 from math import isnan
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import copy, record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ledger import Ledger, spell_of, spell_type
 from skyshrike.views.radio.identification.claim import ID, Status, distance_m
 

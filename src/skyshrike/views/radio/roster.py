@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.decode.addresses import MAC_GROUP_BIT
 from skyshrike.kernels.jit import Record, inline, step
 from skyshrike.kernels.memory import copy, new_table, record_type
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ledger import Ledger, new_ledger, place_of, spell_type
 from skyshrike.views.radio.identification.claim import ID
 from skyshrike.views.radio.records import SEQUENCE_NUMBERS, Subtype

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skyshrike.capture.frames import NS_PER_S
 from skyshrike.kernels.copying import copy_bytes
 from skyshrike.kernels.hashing import mix
 from skyshrike.kernels.jit import Record, inline, outline, widen
@@ -16,6 +15,7 @@ from skyshrike.kernels.memory import copy, record_type
 from skyshrike.kernels.slots import MISSING, Slots, is_full, schedule
 from skyshrike.kernels.tracker import FINISHED, tracker
 from skyshrike.kernels.wire import Bytes
+from skyshrike.times import NS_PER_S
 from skyshrike.views.ledger import Ledger
 from skyshrike.views.radio import movement, roster
 from skyshrike.views.radio.identification.claim import CLAIM, IdType, empty_claim
