@@ -164,7 +164,7 @@ def test_record_of_no_length_ends(tmp_path):
 
 def test_text_declared_in_place_of_a_number_is_damage(tmp_path):
     data = modern_log(tmp_path / "log.bin").read_bytes()
-    data = data.replace(b"QBBIHBcLLeff", b"QBBIHncLLefB")  # the satellites, as four letters
+    data = data.replace(b"QBBIHBcLLeff", b"QBBIHncLLebf")  # the satellites, as four letters
     (tmp_path / "log.bin").write_bytes(data)
     with pytest.raises(skyshrike.InputError, match="too damaged"):
         list(skyshrike.scan(tmp_path / "log.bin"))
