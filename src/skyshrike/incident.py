@@ -1,12 +1,13 @@
 """What a scan reports."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
 import msgspec
 
-from skyshrike.times import NS_PER_S, as_text
+from skyshrike.errors import InputError
+from skyshrike.times import EPOCH, NS_PER_S, as_text
 
 KINDS = (
     *("drone", "port-scan", "host-sweep", "flood", "brute-force", "slow-dos", "arp-spoof"),
@@ -17,6 +18,7 @@ KINDS = (
 LONGEST_PAUSE_NS = 180 * NS_PER_S  # within one event
 MOST_PARTIES = 64  # sources, targets, serials and the like that an incident lists
 MOST_FIXES = 1000  # in its track
+LATEST = datetime(2262, 1, 1, tzinfo=UTC)  # about where nanoseconds overflow 64 bits
 
 
 class Severity(StrEnum):
@@ -85,3 +87,11 @@ class Incident(msgspec.Struct, frozen=True, kw_only=True):
         if self.merged_into is None:
             del record["merged_into"]
         return record | {"start": as_text(self.start), "end": as_text(self.end)}
+
+
+def in_utc(time: datetime) -> datetime:
+    """A time from a record that another program may have written. No zone means UTC."""
+    time = time.replace(tzinfo=time.tzinfo or UTC)
+    if not EPOCH <= time < LATEST:
+        raise InputError(f"its times must lie between {EPOCH.year} and {LATEST.year}")
+    return time.astimezone(UTC)

@@ -13,12 +13,7 @@ def flight(operator, number=0, *, serial=None, name="yard", start_s=0):
         operator.moved(100, 0, 30),
         *[operator.moved(200, 100, 30)] * 2,
     ]
-    unwrapped = route_through(places, SECONDS)
-
-    def route(time_s):
-        place = unwrapped(time_s)
-        return place._replace(longitude=(place.longitude + 180) % 360 - 180)
-
+    route = route_through(places, SECONDS)
     aircraft = Aircraft(serial or f"1581FTEST{number:011}", route, operator, serial or "")
     point = AccessPoint(f"02:00:00:00:01:{number:02x}", name.encode())
     return later(remote_id_beacons(point, aircraft, SECONDS), start_s)

@@ -175,6 +175,12 @@ def test_a_date_is_not_turned_round_to_fit(save):
     assert (len(flows), summary.skipped) == (2, {"bad time": 1})
 
 
+def test_a_date_with_a_digit_of_another_script_spoils_no_other_row(save):
+    text = cic([Flow(9 * 86_400), Flow(10 * 86_400)]).replace("15/05/", "1\u0665/05/")
+    assert "\u0665" in text
+    assert read(save(text))[0]["start"].dt.day()[0] == 14
+
+
 def test_twelve_hours_without_am_or_pm_are_warned_of(save):
     day = [download(hour * 3600, hour) for hour in range(16, 25)]  # from 8 in the morning
     for flows in day, day[-3:]:  # or only its afternoon

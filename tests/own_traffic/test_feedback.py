@@ -196,6 +196,8 @@ def test_mistakes_leave_the_model_as_it_was(judge, command, monday, tmp_path):
     judge("--dismiss", first)
     before = (tmp_path / "fb").read_bytes()
     (tmp_path / "table.csv").write_text("id,kind\n")
+    ancient = monday[1].to_dict() | {"start": "0001-01-01T00:00:00+14:00"}
+    (tmp_path / "ancient.jsonl").write_text(json.dumps(ancient))
     for words, cause in (
         (["monday.jsonl", "--dismiss", second, "--confirm", "nosuchid"], "no incident has the id"),
         (["monday.jsonl", "--dismiss", second, "--confirm", second], "cannot be both"),
@@ -203,6 +205,7 @@ def test_mistakes_leave_the_model_as_it_was(judge, command, monday, tmp_path):
         (["monday.jsonl"], "no incident was named"),
         (["--undo", second], "holds no verdict"),
         (["table.csv", "--dismiss", second], "line 1 is not JSON"),
+        (["ancient.jsonl", "--dismiss", second], "between 1970 and 2262"),
         (["absent.jsonl", "--dismiss", second], "No such file"),
     ):
         assert cause in command("feedback", "fb", *words, status=2).err

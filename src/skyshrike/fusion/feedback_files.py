@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from skyshrike.errors import InputError, within
 from skyshrike.fusion.feedback import Feedback, Judged
-from skyshrike.incident import Incident
+from skyshrike.incident import Incident, in_utc
 from skyshrike.methods.model_file import load_model, save_model
 
 MOST_BYTES = 256 << 20
@@ -49,10 +49,7 @@ def read_incidents(path: Path, typed_ids: Sequence[str]) -> dict[str, Incident]:
     with within(path):
         for record in _records(_text(path)):
             if record["id"].lower().startswith(starts):
-                try:
-                    incident = msgspec.convert(record, Incident, strict=False)
-                except msgspec.ValidationError as error:
-                    raise InputError(f"incident {record['id']!r}: {error}; {REMEDY}") from error
+                incident = _incident(record)
                 if incident.revision >= found.setdefault(incident.id, incident).revision:
                     found[incident.id] = incident
     return found
@@ -66,6 +63,15 @@ def whole_id(typed: str, ids: Collection[str]) -> str | None:
     if len(fitting) > 1 or (fitting and len(typed) < SHORTEST_ID):
         raise InputError(f"{typed!r} is too short to name one incident; give more of its id")
     return next(iter(fitting), None)
+
+
+def _incident(record: dict[str, Any]) -> Incident:
+    try:
+        incident = msgspec.convert(record, Incident, strict=False)
+        start, end = in_utc(incident.start), in_utc(incident.end)
+    except (msgspec.ValidationError, InputError) as error:
+        raise InputError(f"incident {record['id']!r}: {error}; {REMEDY}") from error
+    return msgspec.structs.replace(incident, start=start, end=end)
 
 
 def _text(path: Path) -> str:

@@ -66,8 +66,13 @@ class Aircraft(NamedTuple):
 
 def route_through(places: list[Place], seconds: float) -> Route:
     """Straight legs that take equal times."""
-    times_s, columns = np.linspace(0, seconds, len(places)), np.array(places).T
-    return lambda time_s: Place(*(float(np.interp(time_s, times_s, one)) for one in columns))
+    times_s, columns = np.linspace(0, seconds, len(places)), np.array(places, float).T
+    columns[1] = np.unwrap(columns[1], period=360)  # the short way across the 180th meridian
+
+    def route(time_s: float) -> Place:
+        return Place(*(float(np.interp(time_s, times_s, one)) for one in columns)).moved(0, 0)
+
+    return route
 
 
 def remote_id_element(aircraft: Aircraft, time_s: float, number: int) -> bytes:

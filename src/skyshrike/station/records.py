@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -13,15 +13,14 @@ from msgspec.structs import asdict, replace
 from skyshrike.errors import InputError
 from skyshrike.fusion.joining import PARTY_LISTS
 from skyshrike.health import MOST_INPUTS, Health
-from skyshrike.incident import KINDS, Evidence, Incident
-from skyshrike.times import EPOCH, as_text
+from skyshrike.incident import KINDS, Evidence, Incident, in_utc
+from skyshrike.times import as_text
 
 MOST_RECORDS = 1000
 MOST_RECORD_BYTES = 256_000
 MOST_DEPTH = 12
 MOST_DIGITS = 18  # of an integer; a longer one is read as a float
 GREATEST_VALUE = 1e30  # of evidence; FLBS squares them
-LATEST = datetime(2262, 1, 1, tzinfo=UTC)  # about where nanoseconds overflow 64 bits
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}$"
 
 T = TypeVar("T")
@@ -119,7 +118,7 @@ def read_batch(body: bytes) -> tuple[list[Incident], list[Rejection]]:
 
 def read_health(body: bytes) -> Health:
     health = read_object(body, HealthRecord)
-    return replace(health, time=_in_utc(health.time))
+    return replace(health, time=in_utc(health.time))
 
 
 def read_object(body: bytes, kind: type[T]) -> T:
@@ -138,8 +137,8 @@ def _read_incident(value: object) -> Incident:
     ]
     incident = replace(
         Incident(**asdict(record)),
-        start=_in_utc(record.start),
-        end=_in_utc(record.end),
+        start=in_utc(record.start),
+        end=in_utc(record.end),
         evidence=evidence,
         details=_sound_details(record.details),
     )
@@ -185,12 +184,6 @@ def _plain(value: Any, depth: int) -> Any:
     return {_plain(name, 0): _plain(one, depth - 1) for name, one in value.items()}
 
 
-def _in_utc(time: datetime) -> datetime:
-    if not EPOCH <= time < LATEST:
-        raise InputError(f"its times must lie between {EPOCH.year} and {LATEST.year}")
-    return time.astimezone(UTC)
-
-
 def _numbers(values: dict[str, Any]) -> dict[str, float]:
     return {
         name: float(one)
@@ -213,7 +206,7 @@ def _sound_details(details: dict[str, Any]) -> dict[str, Any]:
 def _sound_fix(value: object) -> list[Any] | None:
     try:
         time, *place = msgspec.convert(value, _Fix)
-        return [as_text(_in_utc(time)), *place]
+        return [as_text(in_utc(time)), *place]
     except (msgspec.ValidationError, InputError):
         return None
 
