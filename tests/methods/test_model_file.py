@@ -170,3 +170,10 @@ def test_checked_trees_predict_as_lightgbms_own_text_does():
     assert "cat_threshold" in text
     original = lightgbm.Booster(model_str=text)
     assert np.array_equal(model.beliefs(table), original.predict(model.schema.rows(table)))
+
+
+def test_centres_that_only_an_explanation_reads_are_checked_too(path):
+    model = load_model(FIXTURES / "format-1/flbs-paper.safetensors")
+    gate = replace(model.predictor.gate, centres=model.predictor.gate.centres.astype(np.uint8))
+    save_model(replace(model, predictor=replace(model.predictor, gate=gate)), path)
+    assert_refused(path, "damaged")

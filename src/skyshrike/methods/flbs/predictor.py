@@ -71,6 +71,7 @@ class LionBayes(Predictor):
         if not (
             self.encoding.width == self.encoding.block_starts[-1]
             and self.gate.centres.shape == (clusters, self.encoding.width)
+            and self.gate.centres.dtype.kind == "f"  # under a final model, only `trace` uses them
             and self.gate.fuzzifier > 1
             and self.counts.shape == (clusters, classes)
             and (self.nearest > 0 if self.final is None else self.nearest == 0)
