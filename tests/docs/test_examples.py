@@ -65,8 +65,9 @@ def run(line, command):
     if program == "skyshrike" and not re.search(r"[|<>&*$]", line):
         command(*arguments)  # in this process, which spares it the imports
         return
-    if program.endswith("cc") and not shutil.which(program):
-        missing(f"{program} is not installed")
+    for compiler in {program, *arguments} & {"cc", "arm-none-eabi-gcc"}:
+        if not shutil.which(compiler):
+            missing(f"{compiler} is not installed")
     done = subprocess.run(["bash", "-eo", "pipefail", "-c", line], capture_output=True, text=True)
     assert done.returncode == 0, f"{line}\n{done.stderr}"
 
