@@ -8,8 +8,9 @@ OPENMP := $(abspath $(VENV))/openmp
 demo: $(VENV)/.installed
 	$(BIN)/skyshrike demo
 
+# The workers fill the cores, so OpenMP's own threads would only spin.
 test: $(VENV)/.installed-dev
-	LD_LIBRARY_PATH=$(OPENMP)$(LD_LIBRARY_PATH:%=:%) \
+	OMP_NUM_THREADS=1 LD_LIBRARY_PATH=$(OPENMP)$(LD_LIBRARY_PATH:%=:%) \
 		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(TESTS)
 
 # With the lowest version that pyproject.toml allows of each dependency.

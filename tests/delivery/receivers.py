@@ -150,7 +150,6 @@ class Broker:
 
     def close(self):
         for client in self.clients:
-            client.disconnect()
-            client.loop_stop()
+            client.disconnect()  # which ends its thread; loop_stop would race with that
         if self.process:
             self.kill()
