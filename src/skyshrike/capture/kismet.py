@@ -44,11 +44,12 @@ def parts(_head: bytes, _file: BufferedIOBase, name: str) -> Iterator[bytes]:
             for part in _blocks(log):
                 is_started = True
                 yield part
-    except sqlite3.Error as error:
+    except (sqlite3.Error, MemoryError) as error:  # SQLite calls a wild length a lack of memory
+        cause = str(error) or "a length is impossible"
         if is_started:
-            raise DamageError(f"its database is damaged ({error})") from None
+            raise DamageError(f"its database is damaged ({cause})") from None
         raise InputError(
-            f"{name}: not a usable Kismet log ({error}); "
+            f"{name}: not a usable Kismet log ({cause}); "
             "give a .kismet file, repaired with kismetdb_clean if need be"
         ) from None
     if not is_started:

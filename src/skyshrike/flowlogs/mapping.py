@@ -39,12 +39,14 @@ class _Words:
         if len(unknown):
             _, firsts, which = np.unique(hashes[unknown], return_index=True, return_inverse=True)
             new = unknown[firsts]
-            decoded = np.array(
-                [self._decode((word or "").strip()) for word in cells[new]], np.int64
-            )
+            decoded = np.array([self._code(word) for word in cells[new]], np.int64)
             codes[unknown] = decoded[which]
             self._hashes[places[new]], self._codes[places[new]] = hashes[new], decoded
         return pl.Series(codes)
+
+    def _code(self, word: str | None) -> int:
+        code = self._decode((word or "").strip())
+        return code if abs(code) < 1 << 63 else BAD
 
 
 class Mapping:
