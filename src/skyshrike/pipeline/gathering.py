@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from skyshrike.detectors.base import View
 from skyshrike.pipeline.source import Sighting
+from skyshrike.views.shards import join
 
 ROWS_TO_JUDGE = 8192
 STEPS_TO_JUDGE = 64
@@ -21,6 +23,12 @@ class Step(NamedTuple):
     found: Iterable[Found]
     now: int  # once they are all out
     is_last: bool
+
+
+def found_in(
+    view: View, runs: Iterable[np.ndarray], frame: Callable[..., pl.DataFrame], columns: Any
+) -> Iterator[Found]:
+    return ((view, rows, lambda waiting: frame(join(waiting), columns)) for rows in runs)
 
 
 def gathered(steps: Iterable[Step], is_live: bool) -> Iterator[Sighting]:

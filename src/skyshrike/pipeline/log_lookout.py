@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from skyshrike.detectors.base import View
 from skyshrike.flowlogs.contacts import Contacts
@@ -15,7 +14,7 @@ from skyshrike.flowlogs.joining import Joiner
 from skyshrike.flowlogs.ordering import taken
 from skyshrike.flowlogs.records import LOGGED
 from skyshrike.flowlogs.view import FlowTables
-from skyshrike.pipeline.gathering import Found, Step, gathered
+from skyshrike.pipeline.gathering import Found, Step, found_in, gathered
 from skyshrike.pipeline.log_feed import Rows
 from skyshrike.pipeline.source import Sighting
 from skyshrike.pipeline.threads import Workers, read_ahead
@@ -67,7 +66,7 @@ class LogLookout:
             for traffic in plots:
                 traffic.count_contacts(run.contacts)
             for scope, windows in self._windows(run, workers):
-                yield scope, windows, partial(_hosts_table, scope)
+                yield from found_in(scope, [windows], hosts_frame, scope)
             yield "flows", run.flows, flow_tables
 
         with Workers(self._threads) as workers:
@@ -114,7 +113,3 @@ class LogLookout:
 
 def _only(rows: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
     return rows if is_kept.all() else taken(rows, np.flatnonzero(is_kept))
-
-
-def _hosts_table(scope: Scope, runs: list[np.ndarray]) -> pl.DataFrame:
-    return hosts_frame(join(runs), scope)

@@ -1,17 +1,14 @@
 """Running every view that the detectors and models read, in one pass."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
-
-import numpy as np
-import polars as pl
 
 from skyshrike.detectors.base import View
 from skyshrike.detectors.drones.makers import watched_prefixes
 from skyshrike.pipeline.accounts import Evicting
-from skyshrike.pipeline.gathering import Found, Step, gathered
+from skyshrike.pipeline.gathering import Found, Step, found_in, gathered
 from skyshrike.pipeline.run import Run
 from skyshrike.pipeline.source import Sighting
 from skyshrike.pipeline.whole_views import WholeViews
@@ -25,7 +22,6 @@ from skyshrike.views.learnable import EVERY_LINK, PLACE
 from skyshrike.views.links import columns as links
 from skyshrike.views.links.view import Links, links_frame, suspects
 from skyshrike.views.radio.frames import radio_frames
-from skyshrike.views.shards import join
 from skyshrike.views.watch import Watch
 
 
@@ -55,15 +51,15 @@ class Lookout:
 
     def _track(self, batch: Batch) -> Iterator[Found]:
         contacts, ended, windows, watched = self._track_at_once(batch)
-        yield from _found("links", map(suspects, windows), links_frame, links.FOR_DETECTION)
+        yield from found_in("links", map(suspects, windows), links_frame, links.FOR_DETECTION)
         closed = self._run.track_hosts(batch, contacts, list(self._hosts.values()))
         for scope, rows in zip(self._hosts, closed, strict=True):
-            yield from _found(scope, [rows], hosts_frame, scope)
+            yield from found_in(scope, [rows], hosts_frame, scope)
         for watch, found in zip(self._watches, watched, strict=True):
             yield from ((name, rows, partial(watch.table, name)) for name, rows in found)
-        yield from _found("flows", ended, flows_frame, (*flows.COLUMNS, *PLACE))
+        yield from found_in("flows", ended, flows_frame, (*flows.COLUMNS, *PLACE))
         if self._has_every_link:
-            yield from _found(EVERY_LINK, windows, links_frame, (*links.COLUMNS, *PLACE))
+            yield from found_in(EVERY_LINK, windows, links_frame, (*links.COLUMNS, *PLACE))
         yield from self._whole.track(batch)
 
     def _track_at_once(self, batch: Batch) -> list[list[Any]]:
@@ -81,12 +77,6 @@ class Lookout:
             radio_frames(batch)  # once, for all that share them
             written = self._run.track(batch, *trackers, beside=tasks)
         return [*written, watched]
-
-
-def _found(
-    view: View, runs: Iterable[np.ndarray], frame: Callable[..., pl.DataFrame], columns: Any
-) -> Iterator[Found]:
-    return ((view, rows, lambda waiting: frame(join(waiting), columns)) for rows in runs)
 
 
 def _subject_of(watch: Watch) -> str:

@@ -3,7 +3,7 @@
 from math import nan
 
 from skyshrike.kernels.jit import Record, inline, step
-from skyshrike.kernels.wire import Bytes, pattern, read_u8, read_u16_le, read_u32_le
+from skyshrike.kernels.wire import Bytes, read_u8, read_u16_le, read_u32_le
 from skyshrike.views.radio.elements import hashed
 from skyshrike.views.radio.identification.claim import (
     IdType,
@@ -14,6 +14,7 @@ from skyshrike.views.radio.identification.claim import (
     signed,
     vacant_id,
 )
+from skyshrike.views.text import DIGITS
 
 BASIC_ID, LOCATION, SELF_ID, SYSTEM, OPERATOR_ID, PACK = 0, 1, 3, 4, 5, 15
 MESSAGE_BYTES = 25
@@ -37,7 +38,6 @@ FAST = 0x01
 WESTWARD = 0x02
 UNKNOWN_SPEED = 255
 UNITS_PER_DEGREE = 1e7
-DIGITS = pattern(b"0123456789abcdef")
 FIRST_PRINTABLE, LAST_PRINTABLE = b" ~"
 
 
